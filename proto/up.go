@@ -1,0 +1,217 @@
+package proto
+
+import (
+	"encoding/hex"
+	"math"
+	"time"
+)
+
+// The types of the frames that an adapter sends.
+const (
+	typeHello       = 0x01
+	typeLeave       = 0x03
+	typeSetState    = 0x04
+	typeReliable    = 0x05
+	typeJoin        = 0x07
+	typeLeaveRoom   = 0x08
+	typeHeartbeat   = 0x09
+	typeReliableAck = 0x0A
+	typeJoinV3      = 0x10
+	typeRequest     = 0x11
+	typeIdle        = 0x12
+)
+
+// ParseFromAdapter parses one frame that an adapter sent. The frame keeps no
+// reference to b. An error wraps Malformed or TooBig.
+func ParseFromAdapter(b []byte) (Frame, error) {
+	r := &reader{rest: b}
+	switch kind := r.u8(); kind {
+	case typeHello:
+		return r.finish(Hello{Token: r.str16(), Game: r.str8(), Name: r.str8(), Version: r.u8()})
+	case typeData:
+		return r.finish(Data{r.state(0)})
+	case typeLeave:
+		return r.finish(Leave{})
+	case typeSetState:
+		return r.finish(SetState{Playing: r.flag("the room state")})
+	case typeReliable:
+		return r.finish(Reliable{Seq: r.u16(), Data: r.keptPayload(1, MaxEvent)})
+	case typeJoin:
+		return r.finish(r.join(ModeResume))
+	case typeLeaveRoom:
+		return r.finish(LeaveRoom{})
+	case typeHeartbeat:
+		return r.finish(Heartbeat{})
+	case typeReliableAck:
+		return r.finish(ReliableAck{EventID{From: r.slot(), Seq: r.u16(), Generation: r.u32()}})
+	case typeJoinV3:
+		join := r.join(ModeRestore)
+		join.Terms = r.terms()
+		return r.finish(join)
+	case typeRequest:
+		return r.finish(r.request())
+	case typeIdle:
+		return r.finish(Idle{Idle: r.flag("the idle flag")})
+	default:
+		r.fail(Malformed, "unknown frame type %#02x", kind)
+		return nil, r.err
+	}
+}
+
+// Hello is HELLO, a connection's first frame.
+type Hello struct {
+	Token   string
+	Game    string
+	Name    string
+	Version uint8
+}
+
+// Append implements Frame.
+func (f Hello) Append(b []byte) []byte {
+	b = append(appendU16(append(b, typeHello), uint16(len(f.Token))), f.Token...)
+	return append(appendStr8(appendStr8(b, f.Game), f.Name), f.Version)
+}
+
+// Leave is LEAVE: it frees any seat and ends the connection.
+type Leave struct{}
+
+// Append implements Frame.
+func (Leave) Append(b []byte) []byte { return append(b, typeLeave) }
+
+// SetState is SET_STATE: the master starts or ends the match.
+type SetState struct{ Playing bool }
+
+// Append implements Frame.
+func (f SetState) Append(b []byte) []byte { return append(b, typeSetState, bit(f.Playing)) }
+
+// Reliable is RELIABLE: an event, repeated until the relay acknowledges Seq.
+type Reliable struct {
+	Seq  uint16
+	Data []byte
+}
+
+// Append implements Frame.
+func (f Reliable) Append(b []byte) []byte {
+	return append(appendU16(append(b, typeReliable), f.Seq), f.Data...)
+}
+
+// Join is JOIN, or JOIN_V3 when it has Terms.
+type Join struct {
+	Mode    JoinMode
+	Players uint8
+	Public  bool
+	Code    string
+	Params  string
+	Terms   *Terms
+}
+
+// Resume returns the JOIN that resumes a seat.
+func Resume(code string, token SeatToken) Join {
+	return Join{Mode: ModeResume, Code: code, Params: hex.EncodeToString(token[:])}
+}
+
+// SeatToken returns the token that a resume presents.
+func (f Join) SeatToken() (token SeatToken, ok bool) {
+	raw, err := hex.DecodeString(f.Params)
+	if err != nil || len(raw) != len(token) {
+		return token, false
+	}
+	return SeatToken(raw), true
+}
+
+// Append implements Frame.
+func (f Join) Append(b []byte) []byte {
+	kind := uint8(typeJoin)
+	if f.Terms != nil {
+		kind = typeJoinV3
+	}
+	b = append(b, kind, uint8(f.Mode), f.Players, bit(f.Public))
+	b = appendStr8(appendStr8(b, f.Code), f.Params)
+	if f.Terms == nil {
+		return b
+	}
+	b = append(appendU16(b, f.Terms.HoldSeconds()), bit(f.Terms.Relaxed))
+	return f.Terms.Build.append(b)
+}
+
+func (r *reader) join(lastMode JoinMode) Join {
+	f := Join{
+		Mode:    JoinMode(r.upTo(uint8(lastMode), "the join mode")),
+		Players: r.u8(),
+		Public:  r.u8() != 0,
+		Code:    r.str8(),
+		Params:  r.str8(),
+	}
+	// A resume's params are its token, and a wrong token is refused, not malformed.
+	if len(f.Params) > MaxParams && f.Mode != ModeResume {
+		r.fail(TooBig, "the params have %d bytes, above %d", len(f.Params), MaxParams)
+	}
+	return f
+}
+
+// Terms are what version 3 adds to a JOIN. Hold and Relaxed count only if the JOIN makes a room.
+type Terms struct {
+	// Hold is how long the room holds a dropped seat, in whole seconds; nil asks for the relay's default.
+	Hold *time.Duration
+	// Relaxed lets other builds in, with a warning.
+	Relaxed bool
+	Build   Build
+}
+
+// HoldSeconds returns Hold as both protocols carry it: rounded up, and all ones for the default.
+func (t *Terms) HoldSeconds() uint16 {
+	if t.Hold == nil {
+		return math.MaxUint16
+	}
+	return uint16(min(math.Ceil(max(t.Hold.Seconds(), 0)), math.MaxUint16-1))
+}
+
+// SetHoldSeconds is the inverse of HoldSeconds.
+func (t *Terms) SetHoldSeconds(seconds uint16) {
+	t.Hold = nil
+	if seconds != math.MaxUint16 {
+		t.Hold = new(time.Duration(seconds) * time.Second)
+	}
+}
+
+func (r *reader) terms() *Terms {
+	t := new(Terms)
+	t.SetHoldSeconds(r.u16())
+	t.Relaxed, t.Build = r.flag("the relaxed flag"), r.build()
+	return t
+}
+
+// LeaveRoom is LEAVE_ROOM: it frees the seat and keeps the connection.
+type LeaveRoom struct{}
+
+// Append implements Frame.
+func (LeaveRoom) Append(b []byte) []byte { return append(b, typeLeaveRoom) }
+
+// Heartbeat is HEARTBEAT.
+type Heartbeat struct{}
+
+// Append implements Frame.
+func (Heartbeat) Append(b []byte) []byte { return append(b, typeHeartbeat) }
+
+// An EventID tells an event from the one before it.
+type EventID struct {
+	From       uint8
+	Seq        uint16
+	Generation uint32
+}
+
+func (id EventID) append(b []byte) []byte {
+	return appendU32(appendU16(append(b, id.From), id.Seq), id.Generation)
+}
+
+// ReliableAck is RELIABLE_ACK_V2: the event is in the adapter's queue.
+type ReliableAck struct{ EventID }
+
+// Append implements Frame.
+func (f ReliableAck) Append(b []byte) []byte { return f.append(append(b, typeReliableAck)) }
+
+// Idle is IDLE: the console has stopped ticking, or has started again.
+type Idle struct{ Idle bool }
+
+// Append implements Frame.
+func (f Idle) Append(b []byte) []byte { return append(b, typeIdle, bit(f.Idle)) }

@@ -48,6 +48,7 @@ const (
 	ConsoleSilent
 	StoreUnavailable
 	DeliveryFailed
+	ConsoleReset
 )
 
 type reasonInfo struct {
@@ -97,6 +98,7 @@ var reasons = [...]reasonInfo{
 	ConsoleSilent:     {"console_silent", 0, false, "the adapter left after hearing nothing from its console"},
 	StoreUnavailable:  {"store_unavailable", 0, true, "the relay cannot write to its store"},
 	DeliveryFailed:    {"delivery_failed", 10, false, "the relay took the seat away"},
+	ConsoleReset:      {"console_reset", 0, false, "the console started afresh"},
 }
 
 // reasonForCode is what an ERROR means when no REASON precedes it.

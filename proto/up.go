@@ -19,6 +19,7 @@ const (
 	typeJoinV3      = 0x10
 	typeRequest     = 0x11
 	typeIdle        = 0x12
+	typeAbandon     = 0x13
 )
 
 // ParseFromAdapter parses one frame that an adapter sent. The frame keeps no
@@ -52,6 +53,8 @@ func ParseFromAdapter(b []byte) (Frame, error) {
 		return r.finish(r.request())
 	case typeIdle:
 		return r.finish(Idle{Idle: r.flag("the idle flag")})
+	case typeAbandon:
+		return r.finish(r.abandon())
 	default:
 		r.fail(Malformed, "unknown frame type %#02x", kind)
 		return nil, r.err
@@ -215,3 +218,18 @@ type Idle struct{ Idle bool }
 
 // Append implements Frame.
 func (f Idle) Append(b []byte) []byte { return append(b, typeIdle, bit(f.Idle)) }
+
+// Abandon is ABANDON: a Leave that the player did not choose, so a restore may
+// still bring them back. Reason is ConsoleReset or ConsoleSilent.
+type Abandon struct{ Reason Reason }
+
+// Append implements Frame.
+func (f Abandon) Append(b []byte) []byte { return append(b, typeAbandon, uint8(f.Reason)) }
+
+func (r *reader) abandon() Abandon {
+	f := Abandon{Reason(r.u8())}
+	if f.Reason != ConsoleReset && f.Reason != ConsoleSilent {
+		r.fail(Malformed, "%s is no reason to abandon a seat", f.Reason.String())
+	}
+	return f
+}

@@ -1,0 +1,192 @@
+package seat
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+)
+
+// A Newcomer is a connection that asks for a new seat.
+type Newcomer struct {
+	Conn   Conn
+	Player Player
+	Build  proto.Build
+	// Token is fresh and random. It becomes the seat's.
+	Token proto.SeatToken
+}
+
+// Join seats a newcomer in the lowest free slot. If it returns a refusal
+// instead, the caller tells the newcomer, after the Effects.
+func (r *Room) Join(now time.Time, n Newcomer) (effects Effects, refusal proto.Reason) {
+	effects = r.step(now, func() {
+		if refusal = r.refusal(n); refusal == proto.NoReason {
+			r.welcome(r.takeSeat(r.freeSlot(), n), Joined)
+		}
+	})
+	return effects, refusal
+}
+
+func (r *Room) refusal(n Newcomer) proto.Reason {
+	switch {
+	case r.ended():
+		return proto.NoSuchRoom
+	case r.record.Playing:
+		return proto.RoomPlaying
+	case r.freeSlot() == proto.NoSlot:
+		return proto.RoomFull
+	}
+	return r.checkBuild(n)
+}
+
+// ended tells a room that has lost its last seat from one that awaits its first.
+func (r *Room) ended() bool { return r.Empty() && r.started }
+
+func (r *Room) checkBuild(n Newcomer) proto.Reason {
+	diff := n.Build.Diff(r.record.Build)
+	if len(diff) == 0 || r.record.Relaxed {
+		return proto.NoReason
+	}
+	r.send(n.Conn, proto.BuildDiff{Differences: diff})
+	return proto.VersionMismatch
+}
+
+func (r *Room) freeSlot() uint8 {
+	for slot := range r.record.Capacity {
+		if r.seats[slot] == nil {
+			return slot
+		}
+	}
+	return proto.NoSlot
+}
+
+func (r *Room) takeSeat(slot uint8, n Newcomer) *seat {
+	r.record.Generation = max(r.record.Generation+1, 1)
+	r.seats[slot] = &seat{
+		SeatRecord: SeatRecord{Player: n.Player, Slot: slot, Generation: r.record.Generation, TokenHash: sha256.Sum256(n.Token[:])},
+		Cursor:     Cursor{Head: r.nextEvent},
+		conn:       n.Conn,
+		token:      n.Token,
+		diff:       n.Build.Diff(r.record.Build),
+	}
+	r.started, r.dirty.record = true, true
+	return r.seats[slot]
+}
+
+// welcome tells everyone of a seat that has become present with a new connection.
+func (r *Room) welcome(s *seat, how ChangeKind) {
+	r.note(how, s, proto.NoReason)
+	r.announce(s)
+	r.elect(s)
+	r.greet(s)
+}
+
+// greet sends a connection its seat, the roster and the event that it is owed.
+func (r *Room) greet(s *seat) {
+	if len(s.diff) > 0 {
+		r.send(s.conn, proto.BuildDiff{Differences: s.diff})
+	}
+	r.send(s.conn, proto.Welcome{
+		Slot: s.Slot, Occupied: r.count(), Capacity: r.record.Capacity, Playing: r.record.Playing,
+		IsMaster: s.Slot == r.master, RoomID: r.record.ID, Code: r.record.Code, Token: s.token,
+	}, r.roomDetail(), r.peerDetail(s))
+	for other := range r.occupied() {
+		if other != s {
+			r.send(s.conn, r.peerDetail(other), other.peer())
+		}
+	}
+	if s.Restoring {
+		r.send(s.conn, proto.Plan{Slot: s.Slot, RoomID: r.record.ID, Epoch: r.record.Epoch, Data: s.Plan})
+	}
+	r.send(s.conn, proto.Master{Slot: r.master})
+	r.sendHead(s)
+}
+
+// Rejoin answers a JOIN from a connection that has a seat with the same frames again.
+func (r *Room) Rejoin(now time.Time, conn Conn) Effects { return r.stepSeat(now, conn, r.greet) }
+
+// Resume gives conn the account's seat that token belongs to. A refusal changes nothing.
+func (r *Room) Resume(now time.Time, conn Conn, account string, token proto.SeatToken) (effects Effects, ok bool) {
+	effects = r.step(now, func() {
+		s := r.seatWith(account, token)
+		switch ok = s != nil; {
+		case !ok:
+		case s.resumed && conn < s.conn:
+			// The network held this resume up until its adapter had given up and resumed again.
+			r.hangUp(conn, proto.Why{Reason: proto.Replaced})
+		default:
+			r.reconnect(s, conn, token)
+		}
+	})
+	return effects, ok
+}
+
+func (r *Room) seatWith(account string, token proto.SeatToken) *seat {
+	hash := sha256.Sum256(token[:])
+	for s := range r.occupied() {
+		if subtle.ConstantTimeCompare(s.TokenHash[:], hash[:]) == 1 && s.Account == account {
+			return s
+		}
+	}
+	return nil
+}
+
+func (r *Room) reconnect(s *seat, conn Conn, token proto.SeatToken) {
+	r.hangUp(s.conn, proto.Why{Reason: proto.Replaced})
+	s.conn, s.token, s.diff, s.resumed = conn, token, nil, true
+	// Only an acknowledgement ends a stall, or resuming would renew its deadline for ever.
+	if s.present() || s.stalled {
+		r.note(Resumed, s, proto.NoReason)
+		r.greet(s)
+		return
+	}
+	s.away = proto.NoReason
+	r.welcome(s, Resumed)
+}
+
+// Restore seats the owner of a snapshot of this room, even in a match, in
+// place of any seat that the device has. If it returns a reason instead, the
+// caller sends the snapshot's Plan, after the Effects.
+func (r *Room) Restore(now time.Time, n Newcomer, snapshot Snapshot) (effects Effects, noSeat proto.Reason) {
+	effects = r.step(now, func() {
+		slot := r.slotFor(snapshot)
+		if noSeat = r.restoreRefusal(n, snapshot, slot); noSeat != proto.NoReason {
+			return
+		}
+		if old := r.seats[slot]; old != nil {
+			// The turn stays with the slot, so that a restore cannot stop its clock.
+			r.vacate(old, proto.Replaced)
+		}
+		s := r.takeSeat(slot, n)
+		s.Restoring, s.Plan = true, snapshot.Data
+		r.welcome(s, Restored)
+	})
+	return effects, noSeat
+}
+
+func (r *Room) slotFor(snapshot Snapshot) uint8 {
+	for s := range r.occupied() {
+		if s.Device == snapshot.Device {
+			return s.Slot
+		}
+	}
+	if r.seats[snapshot.Slot] == nil {
+		return snapshot.Slot
+	}
+	return r.freeSlot()
+}
+
+func (r *Room) restoreRefusal(n Newcomer, snapshot Snapshot, slot uint8) proto.Reason {
+	switch {
+	case snapshot.Barred != proto.NoReason:
+		return snapshot.Barred
+	case r.ended():
+		return proto.RoomClosed
+	case snapshot.Epoch != r.record.Epoch:
+		return proto.StaleEpoch
+	case slot == proto.NoSlot:
+		return proto.RoomFull
+	}
+	return r.checkBuild(n)
+}

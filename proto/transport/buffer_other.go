@@ -1,0 +1,7 @@
+//go:build !linux
+
+package transport
+
+import "net"
+
+func receiveBuffer(net.PacketConn) int { return 0 }

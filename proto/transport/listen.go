@@ -1,0 +1,199 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"golang.org/x/time/rate"
+)
+
+const (
+	defaultHandshakeTimeout = 10 * time.Second
+	defaultMaxHandshakes    = 2048
+	// Past this many QUIC handshakes a second, a peer must first prove its address.
+	unverifiedRate = 200
+	// Every packet to the relay is then over 42 bytes, the least that a
+	// restarted relay may answer with a stateless reset.
+	connectionIDLength = 20
+	// acceptPause follows a failed accept, as when file descriptors have run out.
+	acceptPause = 100 * time.Millisecond
+	// wantedBuffer holds a burst of about a thousand small packets.
+	wantedBuffer = 1 << 20
+)
+
+// ListenConfig says how a relay listens.
+type ListenConfig struct {
+	UDP net.PacketConn
+	TCP net.Listener
+	TLS *tls.Config
+	// ResetKey is a secret. If it is the same after a restart, QUIC peers
+	// learn of the restart at once. All zeros turns that off.
+	ResetKey [32]byte
+	// HandshakeTimeout is 10 s if zero.
+	HandshakeTimeout time.Duration
+	// MaxHandshakes bounds the connections that Accept has not returned yet;
+	// the oldest makes way for a new one. It is 2,048 if zero.
+	MaxHandshakes int
+}
+
+// A Listener accepts connections over both carriers.
+type Listener struct {
+	udp        net.PacketConn
+	tcp        net.Listener
+	endpoint   *quic.Transport
+	handshakes handshakes
+	ready      chan *Conn
+
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	workers sync.WaitGroup
+}
+
+// Listen starts accepting. If it succeeds, the Listener owns both sockets.
+func Listen(config ListenConfig) (*Listener, error) {
+	if config.UDP == nil || config.TCP == nil || config.TLS == nil {
+		return nil, errors.New("listening needs a UDP socket, a TCP listener and a TLS configuration")
+	}
+	l := &Listener{udp: config.UDP, tcp: config.TCP, ready: make(chan *Conn)}
+	l.handshakes.limit = cmp.Or(config.MaxHandshakes, defaultMaxHandshakes)
+	l.handshakes.timeout = cmp.Or(config.HandshakeTimeout, defaultHandshakeTimeout)
+	l.endpoint = l.newEndpoint(config.ResetKey)
+	// Early only so that a handshake can be closed half-way: 0-RTT stays off.
+	overQUIC, err := l.endpoint.ListenEarly(withALPN(config.TLS, quicALPN), quicConfig(1))
+	if err != nil {
+		return nil, err
+	}
+	l.ctx, l.stop = context.WithCancelCause(context.Background())
+	l.workers.Go(func() { l.stop(l.acceptQUIC(overQUIC)) })
+	l.workers.Go(func() { l.stop(l.acceptTCP(tcpTLS(config.TLS))) })
+	return l, nil
+}
+
+// tcpTLS keeps the caller's protocols, such as ACME's, but HTTP/2 cannot upgrade.
+func tcpTLS(config *tls.Config) *tls.Config {
+	protocols := append([]string{httpALPN}, config.NextProtos...)
+	return withALPN(config, slices.DeleteFunc(protocols, func(p string) bool { return p == "h2" })...)
+}
+
+type handshakeKey struct{}
+
+func (l *Listener) newEndpoint(resetKey quic.StatelessResetKey) *quic.Transport {
+	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
+	endpoint := &quic.Transport{
+		Conn:                l.udp,
+		ConnectionIDLength:  connectionIDLength,
+		VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() },
+		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+			ctx, h := l.handshakes.begin(ctx)
+			return context.WithValue(ctx, handshakeKey{}, h), nil
+		},
+	}
+	if resetKey != (quic.StatelessResetKey{}) {
+		endpoint.StatelessResetKey = &resetKey
+	}
+	return endpoint
+}
+
+// Accept returns the next connection. It fails for good once the Listener or a socket is closed.
+func (l *Listener) Accept(ctx context.Context) (*Conn, error) {
+	select {
+	case conn := <-l.ready:
+		return conn, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-l.ctx.Done():
+		return nil, context.Cause(l.ctx)
+	}
+}
+
+// Close stops accepting and closes both sockets. QUIC connections end with
+// them, unannounced, so close those first and let Serve return.
+func (l *Listener) Close() error {
+	l.stop(net.ErrClosed)
+	err := errors.Join(l.tcp.Close(), l.endpoint.Close(), l.udp.Close())
+	l.workers.Wait()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
+}
+
+// SmallBuffer returns the size of the UDP receive buffer, and whether a busy
+// relay would lose packets for it. Where the size is unknown it returns 0 and false.
+func (l *Listener) SmallBuffer() (bytes int, small bool) {
+	bytes = receiveBuffer(l.udp)
+	return bytes, bytes > 0 && bytes < wantedBuffer
+}
+
+func (l *Listener) acceptQUIC(from *quic.EarlyListener) error {
+	for {
+		conn, err := from.Accept(l.ctx)
+		if err != nil {
+			return err
+		}
+		l.workers.Go(func() { l.greetQUIC(conn) })
+	}
+}
+
+func (l *Listener) greetQUIC(conn *quic.Conn) {
+	ctx := conn.Context()
+	stream, err := conn.AcceptStream(ctx)
+	q := &quicCarrier{conn: conn, stream: stream}
+	if err != nil {
+		q.abort()
+		return
+	}
+	l.offer(ctx, newConn(q, relaySide, conn.RemoteAddr()), ctx.Value(handshakeKey{}).(*handshake))
+}
+
+func (l *Listener) acceptTCP(config *tls.Config) error {
+	for {
+		tcp, err := l.tcp.Accept()
+		if err == nil {
+			ctx, h := l.handshakes.begin(l.ctx)
+			l.workers.Go(func() { l.greetTCP(ctx, tcp, config, h) })
+			continue
+		}
+		if errors.Is(err, net.ErrClosed) {
+			return err
+		}
+		select {
+		case <-time.After(acceptPause):
+		case <-l.ctx.Done():
+			return err
+		}
+	}
+}
+
+func (l *Listener) greetTCP(ctx context.Context, tcp net.Conn, config *tls.Config, h *handshake) {
+	defer h.cancel()
+	keep := context.AfterFunc(ctx, func() { tcp.Close() })
+	conn, err := acceptWebSocket(tcp, config)
+	keep()
+	if err != nil {
+		tcp.Close()
+		return
+	}
+	l.offer(ctx, conn, h)
+}
+
+// offer hands conn to Accept, unless its handshake's time or place is lost first.
+func (l *Listener) offer(ctx context.Context, conn *Conn, h *handshake) {
+	select {
+	case l.ready <- conn:
+		if h.end() {
+			return
+		}
+	case <-ctx.Done():
+	case <-l.ctx.Done():
+	}
+	conn.Abort()
+	<-conn.ended
+}

@@ -1,0 +1,161 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+
+	"github.com/linkhold/linkhold/proto"
+)
+
+const quicALPN = "linkhold"
+
+func quicConfig(incomingStreams int64) *quic.Config {
+	const window = 8 * proto.MaxFrame
+	return &quic.Config{
+		EnableDatagrams: true,
+		// The default first packet does not fit some tunnels, and no frame needs more.
+		InitialPacketSize:       1200,
+		DisablePathMTUDiscovery: true,
+		// Heartbeats decide when a peer is gone; this is only a backstop.
+		MaxIdleTimeout:                 2 * time.Minute,
+		MaxIncomingStreams:             incomingStreams,
+		MaxIncomingUniStreams:          -1,
+		InitialStreamReceiveWindow:     window,
+		MaxStreamReceiveWindow:         window,
+		InitialConnectionReceiveWindow: window,
+		MaxConnectionReceiveWindow:     window,
+	}
+}
+
+// A quicCarrier puts control frames on one stream, and state in datagrams.
+type quicCarrier struct {
+	conn   *quic.Conn
+	stream *quic.Stream
+	// release frees the socket of a dialled connection.
+	release func()
+
+	// The writer's.
+	counter  uint32
+	datagram []byte
+}
+
+func dialQUIC(ctx context.Context, network Network, addr string, config *tls.Config) (*Conn, error) {
+	socket, remote, err := network.DialUDP(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := &quic.Transport{Conn: socket}
+	q := &quicCarrier{release: func() {
+		endpoint.Close()
+		socket.Close()
+	}}
+	if q.conn, err = endpoint.Dial(ctx, remote, withALPN(config, quicALPN), quicConfig(-1)); err != nil {
+		q.release()
+		return nil, err
+	}
+	if q.stream, err = q.conn.OpenStream(); err != nil {
+		q.abort()
+		return nil, err
+	}
+	return newConn(q, adapterSide, remote), nil
+}
+
+func (q *quicCarrier) read(to *Conn) error {
+	ctx, stop := context.WithCancel(context.Background())
+	var datagrams sync.WaitGroup
+	datagrams.Go(func() { q.readDatagrams(ctx, to) })
+	defer datagrams.Wait()
+	defer stop()
+	return readStream(q.stream, to)
+}
+
+func readStream(stream io.Reader, to *Conn) error {
+	var frame []byte
+	length := make([]byte, lengthSize)
+	for {
+		if _, err := io.ReadFull(stream, length); err != nil {
+			return err
+		}
+		size := int(binary.BigEndian.Uint16(length))
+		if size > proto.MaxFrame {
+			to.invalid(errOversize)
+			if _, err := io.CopyN(io.Discard, stream, int64(size)); err != nil {
+				return err
+			}
+			continue
+		}
+		frame = slices.Grow(frame, size)[:size]
+		if _, err := io.ReadFull(stream, frame); err != nil {
+			return err
+		}
+		to.receive(frame)
+		frame = recycle(frame)
+	}
+}
+
+func (q *quicCarrier) readDatagrams(ctx context.Context, to *Conn) {
+	var in datagramReader
+	for {
+		datagram, err := q.conn.ReceiveDatagram(ctx)
+		if err != nil {
+			return
+		}
+		in.receive(datagram, to)
+	}
+}
+
+// A datagramReader passes on the states of datagrams that are not late.
+type datagramReader struct {
+	started bool
+	newest  uint32
+	states  []proto.State
+}
+
+func (r *datagramReader) receive(datagram []byte, to *Conn) {
+	counter, states, err := proto.ParseDatagram(datagram, r.states[:0])
+	if err != nil {
+		to.invalid(err)
+		return
+	}
+	if r.started && int32(counter-r.newest) <= 0 {
+		return
+	}
+	r.started, r.newest, r.states = true, counter, states
+	for i := range states {
+		to.receiveState(states[i])
+	}
+}
+
+func (q *quicCarrier) write(b *batch) error {
+	if len(b.control) > 0 {
+		if _, err := q.stream.Write(b.control); err != nil {
+			return err
+		}
+	}
+	for states := range slices.Chunk(b.states, proto.MaxDatagramStates) {
+		q.counter++
+		q.datagram = proto.AppendDatagram(q.datagram[:0], q.counter, states)
+		if err := q.conn.SendDatagram(q.datagram); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The peer ends the connection when it has read to the end of the stream.
+// Ending it here would discard what is still on its way.
+func (q *quicCarrier) finish() error { return q.stream.Close() }
+
+func (q *quicCarrier) abort() {
+	_ = q.conn.CloseWithError(0, "")
+	if q.release != nil {
+		q.release()
+	}
+}

@@ -1,0 +1,97 @@
+package transport
+
+import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+const scheme = "linkhold"
+
+// A URL names a relay: linkhold://[TOKEN@]HOST:PORT[?pin=PIN].
+type URL struct {
+	// Token proves a device. It is a secret.
+	Token string
+	// Addr is HOST:PORT.
+	Addr string
+	// Pin names the one key to trust. Without it, the system's roots are trusted.
+	Pin string
+}
+
+// ParseURL parses a relay URL. Its errors quote nothing from s, since a slip
+// of the hand can put the token in any part.
+func ParseURL(s string) (URL, error) {
+	s = strings.TrimSpace(s)
+	u, err := url.Parse(s)
+	switch {
+	case s == "":
+		return URL{}, badURL("is empty")
+	case !strings.HasPrefix(strings.ToLower(s), scheme+"://"):
+		return URL{}, badURL("does not start with linkhold://")
+	case err != nil:
+		return URL{}, badURL("has a bad port, a space or another stray character")
+	case u.Hostname() == "":
+		return URL{}, badURL("has no host")
+	case !validPort(u.Port()):
+		return URL{}, badURL("has no port from 1 to 65535")
+	case u.Path != "" && u.Path != "/" || u.Fragment != "":
+		return URL{}, badURL("has a path after the port")
+	}
+	if _, _, err := net.SplitHostPort(u.Host); err != nil {
+		return URL{}, badURL("has an IPv6 address without [brackets]")
+	}
+	if _, split := u.User.Password(); split {
+		return URL{}, badURL("has a colon in its token")
+	}
+	pin, err := parsePin(u.RawQuery)
+	if err != nil {
+		return URL{}, err
+	}
+	return URL{Token: u.User.Username(), Addr: u.Host, Pin: pin}, nil
+}
+
+func badURL(fault string) error {
+	return errors.New("the relay URL " + fault + "; copy the one that the relay prints, linkhold://[TOKEN@]HOST:PORT[?pin=PIN]")
+}
+
+func validPort(s string) bool {
+	port, err := strconv.ParseUint(s, 10, 16)
+	return err == nil && port != 0
+}
+
+func parsePin(query string) (string, error) {
+	if query == "" {
+		return "", nil
+	}
+	pin, ok := strings.CutPrefix(query, "pin=")
+	if !ok || strings.Contains(pin, "&") {
+		return "", badURL("has an option other than one pin")
+	}
+	if sum, err := base64.RawURLEncoding.Strict().DecodeString(pin); err != nil || len(sum) != sha256.Size {
+		return "", badURL("has a pin that is not 43 characters of base64url")
+	}
+	return pin, nil
+}
+
+// String returns the URL with its token, so it is not for logs.
+func (u URL) String() string {
+	whole := url.URL{Scheme: scheme, Host: u.Addr}
+	if u.Token != "" {
+		whole.User = url.User(u.Token)
+	}
+	if u.Pin != "" {
+		whole.RawQuery = "pin=" + u.Pin
+	}
+	return whole.String()
+}
+
+// Pin returns the pin of a certificate's key.
+func Pin(cert *x509.Certificate) string {
+	sum := sha256.Sum256(cert.RawSubjectPublicKeyInfo)
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}

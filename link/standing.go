@@ -1,0 +1,88 @@
+package link
+
+import (
+	"strings"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+// consoleTimeout is how long an adapter keeps a session without a command.
+const consoleTimeout = 60 * time.Second
+
+// follow brings the client's room and status up to the latest report.
+func (d *driver) follow() error {
+	if failure := d.failure(); failure != nil {
+		d.fail(failure)
+		return failure
+	}
+	if err := d.followRoom(); err != nil {
+		return err
+	}
+	status, err := d.standing()
+	if err != nil {
+		return err
+	}
+	d.statusStale, d.longestGap = false, 0
+	d.everConnected = d.everConnected || status.Connection == Connected
+	d.locked(func() {
+		d.setStatus(status)
+		d.setReport(d.latest)
+	})
+	return nil
+}
+
+func (d *driver) standing() (Status, error) {
+	if d.latest.Connection == tick.Connected {
+		return Status{Connection: Connected}, nil
+	}
+	status := Status{Connection: d.trying(), Reason: d.latest.Reason, Stage: d.latest.Stage}
+	if status.Reason == d.status.Reason {
+		status.Err = d.status.Err
+	} else if status.Reason != proto.NoReason {
+		sentence, err := d.exchange(tick.CmdExplain, nil)
+		if err != nil {
+			return status, err
+		}
+		status.Err = explained(status.Reason, sentence)
+	}
+	return status, nil
+}
+
+func explained(reason proto.Reason, sentence []byte) *Error {
+	if len(sentence) == 0 {
+		return &Error{Reason: reason}
+	}
+	return errorf(reason, "%s", strings.ToValidUTF8(string(sentence), "?"))
+}
+
+// failure returns why the adapter's session is over, or nil.
+func (d *driver) failure() *Error {
+	report := d.latest
+	switch {
+	case report.BootID != d.identity.BootID:
+		return &Error{Reason: proto.AdapterReset}
+	case report.Connection == tick.Connecting || report.Connection == tick.Connected:
+		return nil
+	case report.Reason != proto.NoReason:
+		return explained(report.Reason, d.lastWord(tick.CmdExplain))
+	// A classic adapter gives no reason, which leaves the circumstances.
+	case report.Connection == tick.Idle && d.longestGap >= consoleTimeout:
+		return &Error{Reason: proto.ConsoleSilent}
+	case report.Connection == tick.Idle:
+		return &Error{Reason: proto.AdapterReset}
+	case d.everConnected:
+		return errorf(proto.ConnectionLost, "the adapter lost the relay and gave up")
+	}
+	return errorf(proto.Unreachable, "the adapter could not connect to the relay; check its network and its token")
+}
+
+func (d *driver) fail(failure *Error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.latest.Connection == tick.Failed && failure.Reason != proto.AdapterReset {
+		d.setReport(d.latest) // it may still tell of a delivery
+	}
+	d.end(Status{Connection: Failed, Reason: failure.Reason, Err: failure}, failure)
+}

@@ -1,0 +1,247 @@
+package bridge
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
+)
+
+const chatHelp = `/create      make a room and get its code
+/join CODE   enter a room
+/match       meet whoever else is looking
+/who         list the seats
+/start       start the match, and /stop to end it (master only)
+/kick SLOT   remove a player (master only)
+/leave       leave the room
+/quit        leave and exit, as Ctrl-D does
+Anything else is said to the room. Start with // to say something that starts with /.`
+
+// What a person can ask to be shown.
+type (
+	showHelp  struct{}
+	showSeats struct{}
+)
+
+var chatCommands = map[string]operation{
+	"/create": {Op: "create", Private: true},
+	"/match":  {Op: "match"},
+	"/start":  {Op: "state", State: statePlaying},
+	"/stop":   {Op: "state", State: stateWaiting},
+	"/leave":  {Op: "leave"},
+	"/quit":   {Op: opQuit},
+	"/who":    {Op: opShow, show: showSeats{}},
+	"/help":   {Op: opShow, show: showHelp{}},
+}
+
+// A chat is the language of people. Only render uses its fields.
+type chat struct {
+	// inviting is set until the person has been told how to get into a room.
+	inviting bool
+	room     link.Room
+	// names outlast their seats, as events do.
+	names  [proto.MaxSeats]string
+	states [proto.MaxSeats]string
+	lines  []string
+}
+
+func (*chat) parse(line []byte) (operation, error) {
+	text := string(line)
+	if !strings.HasPrefix(text, "/") || strings.HasPrefix(text, "//") {
+		return operation{Op: opSend, Text: strings.TrimPrefix(text, "/"), Reliable: true}, nil
+	}
+	command, argument, _ := strings.Cut(text, " ")
+	switch command {
+	case "/join":
+		return operation{Op: "join", Code: argument}, nil
+	case "/kick":
+		slot, err := strconv.ParseUint(strings.TrimSpace(argument), 10, 8)
+		if err != nil {
+			return operation{}, malformed("/kick needs a slot's number; /who lists them")
+		}
+		return operation{Op: "kick", Slot: uint32(slot)}, nil
+	}
+	if op, ok := chatCommands[text]; ok {
+		return op, nil
+	}
+	return operation{}, malformed("%.40q is not a command; /help lists them", text)
+}
+
+// render is the only way out, and escapes every line, so that nobody's text can steer the terminal.
+func (c *chat) render(event any) (text []byte) {
+	c.lines = c.lines[:0]
+	c.describe(event)
+	for _, line := range c.lines {
+		text = append(append(text, printable(line)...), '\n')
+	}
+	return text
+}
+
+func printable(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func (c *chat) say(format string, args ...any) {
+	c.lines = append(c.lines, fmt.Sprintf(format, args...))
+}
+
+func (c *chat) describe(event any) {
+	switch e := event.(type) {
+	case link.Status:
+		c.describeStatus(e)
+	case link.Room:
+		c.describeRoom(e)
+	case link.Message:
+		c.describeMessage(e)
+	case link.Left:
+		c.say("* you left room %s", c.room.Code)
+		c.room = link.Room{}
+	case link.BuildWarning:
+		c.say("! %v", proto.VersionMismatch)
+	case errorEvent:
+		c.say("! %s", e.cause)
+	case deliveryEvent:
+		if e.Result == resultLost {
+			c.say("! your last line may not have arrived")
+		}
+	case showSeats:
+		c.listSeats()
+	case showHelp:
+		c.lines = strings.Split(chatHelp, "\n")
+	}
+}
+
+func (c *chat) describeStatus(s link.Status) {
+	if s.Err != nil {
+		c.say("* %v: %v", s.Connection, s.Err)
+		return
+	}
+	c.say("* %v", s.Connection)
+	if s.Connection == link.Connected && c.inviting {
+		c.inviting = false
+		c.say("* type /create, /join CODE or /match to get into a room, or /help")
+	}
+}
+
+// describeMessage shows state only if it is text and new, since a game repeats it on every tick.
+func (c *chat) describeMessage(m link.Message) {
+	name, text := c.names[m.From], string(m.Data)
+	if name == "" {
+		name = displayName(link.Seat{Slot: m.From})
+	}
+	switch {
+	case m.Reliable && utf8.ValidString(text):
+		c.say("<%s> %s", name, text)
+	case m.Reliable:
+		c.say("* %s sent %d bytes that are not text", name, len(text))
+	case text != c.states[m.From] && text == printable(text):
+		c.states[m.From] = text
+		c.say("~ %s: %s", name, text)
+	}
+}
+
+func displayName(s link.Seat) string {
+	if s.Name == "" {
+		return fmt.Sprintf("slot %d", s.Slot)
+	}
+	return s.Name
+}
+
+func (c *chat) describeRoom(room link.Room) {
+	before := c.room
+	c.room = room
+	if before.Code == "" {
+		c.say("* you are in room %s; others get in with --join %[1]s", room.Code)
+		c.listSeats()
+	} else {
+		c.describeSeats(before)
+		c.describeMatch(before)
+	}
+	for _, s := range room.Seats {
+		c.names[s.Slot] = displayName(s)
+	}
+}
+
+func (c *chat) listSeats() {
+	if c.room.Code == "" {
+		c.say("* you are not in a room")
+	}
+	for _, s := range c.room.Seats {
+		line := fmt.Sprintf("*   %d %s", s.Slot, displayName(s))
+		for _, mark := range []struct {
+			set  bool
+			word string
+		}{{s.Slot == c.room.Slot, "you"}, {s.Slot == c.room.Master, "master"}, {s.Away, "away"}, {s.Idle, "idle"}} {
+			if mark.set {
+				line += " (" + mark.word + ")"
+			}
+		}
+		c.say("%s", line)
+	}
+}
+
+func (c *chat) describeSeats(before link.Room) {
+	for slot := range proto.MaxSeats {
+		was, had := before.Seat(slot)
+		now, has := c.room.Seat(slot)
+		same := had && has && was.Generation == now.Generation
+		if had && !same {
+			c.say("* %s %s", displayName(was), departureOf(was, c.room))
+		}
+		switch {
+		case has && !same:
+			c.say("* %s joined (%d of %d)", displayName(now), len(c.room.Seats), c.room.Capacity)
+		case same && (now.Away != was.Away || now.Idle != was.Idle && !now.Away):
+			c.say("* %s is %s", displayName(now), presenceOf(now))
+		}
+	}
+}
+
+func departureOf(s link.Seat, room link.Room) string {
+	for _, d := range room.Departed {
+		if d.Generation == s.Generation && d.Reason != proto.NoReason && d.Reason != proto.Left {
+			return fmt.Sprintf("is gone: %v", d.Reason)
+		}
+	}
+	return "left"
+}
+
+func presenceOf(s link.Seat) string {
+	switch {
+	case s.Away && !s.HeldUntil.IsZero():
+		return fmt.Sprintf("away; the seat is held for %v", max(time.Until(s.HeldUntil), 0).Round(time.Second))
+	case s.Away:
+		return "away"
+	case s.Idle:
+		return "idle"
+	}
+	return "back"
+}
+
+func (c *chat) describeMatch(before link.Room) {
+	if master, ok := c.room.Seat(c.room.Master); ok && c.room.Master != before.Master {
+		c.say("* %s is now the master", displayName(master))
+	}
+	if c.room.Playing && !before.Playing {
+		c.say("* the match has started")
+	} else if !c.room.Playing && before.Playing {
+		c.say("* the match has ended")
+	}
+	if t := c.room.Turn; t != nil && (before.Turn == nil || before.Turn.Number != t.Number) {
+		player, _ := c.room.Seat(t.Slot)
+		c.say("* it is %s's turn, for %v", displayName(player), time.Until(t.Ends).Round(time.Second))
+	}
+}

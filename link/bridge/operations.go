@@ -1,0 +1,213 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
+)
+
+const opSend = "send"
+
+// Only the chat has these.
+const (
+	opQuit = "/quit"
+	opShow = "/show"
+)
+
+// A verb is one kind of operation.
+type verb struct {
+	required, optional []string
+	run                func(*bridge, context.Context, operation) error
+}
+
+var (
+	roomFields    = []string{"players", "private", "params", "hold_ms", "relaxed"}
+	payloadFields = []string{"text", "data"}
+)
+
+var verbs = map[string]verb{
+	"create":    {nil, roomFields, (*bridge).create},
+	"match":     {nil, roomFields, (*bridge).match},
+	"join":      {[]string{"code"}, nil, (*bridge).join},
+	"wait":      {[]string{"players"}, nil, (*bridge).wait},
+	opSend:      {nil, []string{"text", "data", "reliable"}, (*bridge).send},
+	"state":     {[]string{"state"}, nil, (*bridge).setState},
+	"leave":     {nil, nil, (*bridge).leave},
+	"build":     {nil, []string{"version", "types"}, (*bridge).declare},
+	"kick":      {[]string{"slot"}, []string{"generation"}, (*bridge).kick},
+	"turn":      {[]string{"slot", "limit_ms"}, []string{"generation"}, (*bridge).giveTurn},
+	"end_turn":  {nil, []string{"number"}, (*bridge).endTurn},
+	"snapshots": {[]string{"on"}, nil, (*bridge).setSnapshots},
+	"save":      {nil, payloadFields, (*bridge).save},
+	"autosave":  {nil, payloadFields, (*bridge).autosave},
+	"block":     {[]string{"on"}, nil, (*bridge).block},
+	"restore":   {nil, nil, (*bridge).restore},
+	"applied":   {nil, nil, (*bridge).applied},
+	"forget":    {nil, nil, (*bridge).forget},
+}
+
+func (b *bridge) run(ctx context.Context, op operation) error {
+	if op.Op == opShow {
+		b.out.print(op.show)
+		return nil
+	}
+	if op.Op != opSend {
+		if err := b.flush(ctx); err != nil {
+			return err
+		}
+	}
+	err := verbs[op.Op].run(b, ctx, op)
+	if err == nil && op.ID != nil && !op.Reliable {
+		b.out.print(doneEvent{"done", op.Op, op.ID})
+	}
+	return err
+}
+
+func (b *bridge) flush(ctx context.Context) error {
+	<-b.sending
+	return b.client.FlushState(ctx)
+}
+
+func (b *bridge) send(ctx context.Context, op operation) error {
+	if op.Reliable {
+		b.sendEvent(ctx, op)
+		return nil
+	}
+	if err := b.client.FlushState(ctx); err != nil {
+		return err
+	}
+	b.lastState = time.Now()
+	return b.client.SendState(op.payload())
+}
+
+// sendEvent waits only for the event before, so that state flows while this one is on its way.
+func (b *bridge) sendEvent(ctx context.Context, op operation) {
+	<-b.sending
+	sending := make(chan struct{})
+	b.sending = sending
+	go func() {
+		defer close(sending)
+		switch err := b.client.SendEvent(ctx, op.payload()); {
+		case err == nil:
+			b.out.print(deliveryEvent{"delivery", op.ID, resultDelivered})
+		case errors.Is(err, link.ErrLost) || errors.Is(err, context.Canceled):
+			b.out.print(deliveryEvent{"delivery", op.ID, resultLost})
+		default:
+			b.complain(op, err)
+		}
+	}()
+}
+
+func (b *bridge) create(ctx context.Context, op operation) error {
+	_, err := b.client.Create(ctx, op.roomOptions())
+	return err
+}
+
+func (b *bridge) match(ctx context.Context, op operation) error {
+	_, err := b.client.Match(ctx, op.roomOptions())
+	return err
+}
+
+func (b *bridge) join(ctx context.Context, op operation) error {
+	_, err := b.client.Join(ctx, op.Code)
+	return err
+}
+
+func (b *bridge) wait(ctx context.Context, op operation) error {
+	_, err := b.client.WaitFor(ctx, int(op.Players))
+	return err
+}
+
+func (b *bridge) setState(ctx context.Context, op operation) error {
+	return b.client.SetPlaying(ctx, op.State == statePlaying)
+}
+
+func (b *bridge) leave(ctx context.Context, _ operation) error {
+	if !b.lastState.IsZero() {
+		b.lastState = time.Time{}
+		select {
+		case <-time.After(stateLinger):
+		case <-ctx.Done():
+		}
+	}
+	b.snapshot.Store(nil)
+	return b.client.Leave(ctx)
+}
+
+func (b *bridge) declare(_ context.Context, op operation) error {
+	build := proto.Build{Version: op.Version}
+	for name, hash := range op.Types {
+		build.Types = append(build.Types, proto.MessageType{Name: name, Hash: hash})
+	}
+	return b.client.Declare(build)
+}
+
+// seat returns the one that op names: whoever is in the slot, unless op gives a generation.
+func (b *bridge) seat(op operation) link.Seat {
+	if op.Generation != 0 {
+		return link.Seat{Slot: int(op.Slot), Generation: op.Generation}
+	}
+	room, _ := b.client.Room()
+	seat, _ := room.Seat(int(op.Slot))
+	return link.Seat{Slot: int(op.Slot), Generation: seat.Generation}
+}
+
+func (b *bridge) kick(ctx context.Context, op operation) error {
+	return b.client.Kick(ctx, b.seat(op))
+}
+
+func (b *bridge) giveTurn(ctx context.Context, op operation) error {
+	return b.client.GiveTurn(ctx, b.seat(op), milliseconds(op.LimitMS))
+}
+
+func (b *bridge) endTurn(ctx context.Context, op operation) error {
+	if room, _ := b.client.Room(); op.Number == 0 && room.Turn != nil {
+		op.Number = room.Turn.Number
+	}
+	return b.client.EndTurn(ctx, op.Number)
+}
+
+func (b *bridge) setSnapshots(ctx context.Context, op operation) error {
+	return b.client.SetSnapshots(ctx, op.On)
+}
+
+func (b *bridge) save(ctx context.Context, op operation) error {
+	// An interval save must not put older bytes over these.
+	if data := op.payload(); b.snapshot.Load() != nil && len(data) <= proto.MaxSnapshot {
+		b.snapshot.Store(&data)
+	}
+	return b.client.Save(ctx, op.payload())
+}
+
+func (b *bridge) autosave(_ context.Context, op operation) error {
+	data := op.payload()
+	if len(data) > proto.MaxSnapshot {
+		return badLine{proto.TooBig, fmt.Sprintf("the snapshot has %d bytes; shorten it to %d", len(data), proto.MaxSnapshot)}
+	}
+	b.snapshot.Store(&data)
+	return nil
+}
+
+func (b *bridge) block(_ context.Context, op operation) error {
+	b.client.BlockSnapshots(op.On)
+	return nil
+}
+
+func (b *bridge) restore(ctx context.Context, _ operation) error {
+	plan, err := b.client.Restore(ctx)
+	if err == nil {
+		b.out.print(plan)
+	}
+	return err
+}
+
+func (b *bridge) applied(ctx context.Context, _ operation) error { return b.client.Applied(ctx) }
+
+func (b *bridge) forget(ctx context.Context, _ operation) error {
+	b.snapshot.Store(nil)
+	return b.client.Forget(ctx)
+}

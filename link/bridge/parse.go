@@ -1,0 +1,139 @@
+package bridge
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/linkhold/linkhold/link"
+)
+
+const (
+	stateWaiting = "waiting"
+	statePlaying = "playing"
+)
+
+// An operation is one line of input. Its verb says which fields it may have.
+type operation struct {
+	Op string          `json:"op"`
+	ID json.RawMessage `json:"id"`
+
+	Players uint32  `json:"players"`
+	Private bool    `json:"private"`
+	Params  string  `json:"params"`
+	HoldMS  *uint32 `json:"hold_ms"`
+	Relaxed bool    `json:"relaxed"`
+	Code    string  `json:"code"`
+
+	Text     string `json:"text"`
+	Data     []byte `json:"data"`
+	Reliable bool   `json:"reliable"`
+
+	State      string            `json:"state"`
+	Version    string            `json:"version"`
+	Types      map[string]uint32 `json:"types"`
+	Slot       uint32            `json:"slot"`
+	Generation uint32            `json:"generation"`
+	LimitMS    uint32            `json:"limit_ms"`
+	Number     uint32            `json:"number"`
+	On         bool              `json:"on"`
+
+	line int
+	show any
+}
+
+func (op operation) payload() []byte {
+	if op.Text != "" {
+		return []byte(op.Text)
+	}
+	return op.Data
+}
+
+func (op operation) roomOptions() link.RoomOptions {
+	o := link.RoomOptions{Players: int(op.Players), Private: op.Private, Params: op.Params, Relaxed: op.Relaxed}
+	if op.HoldMS != nil {
+		o.Hold = new(milliseconds(*op.HoldMS))
+	}
+	return o
+}
+
+func milliseconds(ms uint32) time.Duration { return time.Duration(ms) * time.Millisecond }
+
+// jsonLines is the language of programs.
+type jsonLines struct{}
+
+// parse returns the id even with an error, if the line has one.
+func (jsonLines) parse(text []byte) (operation, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return operation{}, explainJSON(err)
+	}
+	// Many languages write null for a field that is not set.
+	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	var op operation
+	err := json.Unmarshal(text, &op)
+	op.ID = fields["id"]
+	if err != nil {
+		return op, explainJSON(err)
+	}
+	return op, op.check(slices.Sorted(maps.Keys(fields)))
+}
+
+func (op operation) check(fields []string) error {
+	v, known := verbs[op.Op]
+	if !known {
+		return malformed(`"op" is %.40q; it must be one of %s`, op.Op, strings.Join(slices.Sorted(maps.Keys(verbs)), ", "))
+	}
+	allowed := slices.Concat([]string{"op", "id"}, v.required, v.optional)
+	for _, field := range fields {
+		if !slices.Contains(allowed, field) {
+			return malformed("%s has no field %.40q; it takes %s", op.Op, field, strings.Join(allowed[1:], ", "))
+		}
+	}
+	for _, field := range v.required {
+		if !slices.Contains(fields, field) {
+			return malformed("%s needs the field %q", op.Op, field)
+		}
+	}
+	return op.checkValues(slices.Contains(allowed, "text"))
+}
+
+func (op operation) checkValues(needsPayload bool) error {
+	switch {
+	case needsPayload && op.Text != "" && len(op.Data) > 0:
+		return malformed(`%s has both "text" and "data"; give one`, op.Op)
+	case needsPayload && len(op.payload()) == 0:
+		return malformed(`%s needs "text" or "data" that is not empty`, op.Op)
+	case op.Op == "state" && op.State != stateWaiting && op.State != statePlaying:
+		return malformed(`"state" is %.40q; it must be %s or %s`, op.State, stateWaiting, statePlaying)
+	}
+	return nil
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.Bool:   "true or false",
+	reflect.String: "a string, in quotes",
+	reflect.Uint32: "a whole number from 0 to 4294967295",
+	reflect.Uint8:  "a string of base64",
+	reflect.Slice:  "a string of base64",
+	reflect.Map:    "an object",
+}
+
+func explainJSON(err error) error {
+	if _, ok := errors.AsType[base64.CorruptInputError](err); ok {
+		return malformed(`"data" is not base64 (%v); use "text" for text`, err)
+	}
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		return malformed(`it is not JSON (%v); write one object a line, such as {"op":"leave"}`, err)
+	case wrong.Field == "":
+		return malformed(`it is not a JSON object, such as {"op":"leave"}`)
+	}
+	return malformed("%.40q must be %s", wrong.Field, kindNames[wrong.Type.Kind()])
+}

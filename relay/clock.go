@@ -1,0 +1,48 @@
+package relay
+
+import (
+	"sync"
+	"time"
+)
+
+// pausedPoll spaces the looks at a deadline that a paused clock never reaches.
+const pausedPoll = 100 * time.Millisecond
+
+// A clock is the rooms' time. It stands still while the store is failing, so
+// that no hold or turn runs out on a player whom the relay cannot serve.
+type clock struct {
+	mu       sync.RWMutex
+	lost     time.Duration
+	pausedAt time.Time // zero while running
+}
+
+func (c *clock) now() time.Time {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.pausedAt.IsZero() {
+		return time.Now().Add(-c.lost)
+	}
+	return c.pausedAt.Add(-c.lost)
+}
+
+// until returns the least real time that can pass before the clock shows t.
+func (c *clock) until(t time.Time) time.Duration {
+	wait := t.Sub(c.now())
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.pausedAt.IsZero() {
+		return wait
+	}
+	return max(wait, pausedPoll)
+}
+
+func (c *clock) setPaused(paused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.pausedAt.IsZero() {
+		c.lost += time.Since(c.pausedAt)
+	}
+	if c.pausedAt = (time.Time{}); paused {
+		c.pausedAt = time.Now()
+	}
+}

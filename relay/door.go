@@ -1,0 +1,110 @@
+package relay
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/linkhold/linkhold/seat"
+)
+
+// An origin is the unit of per-address limits: an IPv4 address, or the /64 that one IPv6 customer has.
+type origin = netip.Prefix
+
+func originOf(addr netip.Addr) origin {
+	addr = addr.Unmap()
+	prefix, _ := addr.Prefix(min(addr.BitLen(), 64))
+	if addr.IsLoopback() {
+		return netip.PrefixFrom(addr, addr.BitLen())
+	}
+	return prefix
+}
+
+// A tally counts something for each origin but loopback, which has no limits.
+type tally map[origin]int
+
+func (t tally) add(o origin, n int) {
+	if !o.IsValid() || o.Addr().IsLoopback() {
+		return
+	}
+	if t[o] += n; t[o] == 0 {
+		delete(t, o)
+	}
+}
+
+// An admission is what the limits on connections allow a new one.
+type admission uint8
+
+const (
+	admitted admission = iota
+	// resumeOnly is past a limit, but within the room kept for every seat to redial once.
+	resumeOnly
+	turnedAway
+)
+
+// The door counts connections against the limits.
+type door struct {
+	limits Limits
+
+	mu       sync.Mutex
+	sessions map[*session]struct{}
+	count    int // of sessions that were not turned away
+	from     tally
+	seats    int
+	lastConn uint64
+}
+
+func newDoor(limits Limits) *door {
+	return &door{limits: limits, sessions: map[*session]struct{}{}, from: tally{}}
+}
+
+// enter gives a new session its number and its admission.
+func (d *door) enter(s *session) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lastConn++
+	s.id, s.admission = seat.Conn(d.lastConn), d.judge(s.origin)
+	d.sessions[s] = struct{}{}
+	if s.admission != turnedAway {
+		d.count++
+		d.from.add(s.origin, 1)
+	}
+}
+
+func (d *door) judge(o origin) admission {
+	all, each := d.limits.Connections, d.limits.ConnectionsPerAddress
+	switch {
+	case d.count < all && d.from[o] < each:
+		return admitted
+	case d.count < all+d.seats && d.from[o] < each+min(d.seats, each):
+		return resumeOnly
+	}
+	return turnedAway
+}
+
+func (d *door) leave(s *session) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.sessions, s)
+	if s.admission != turnedAway {
+		d.count--
+		d.from.add(s.origin, -1)
+	}
+}
+
+func (d *door) addSeats(n int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.seats += n
+}
+
+// each calls f, with no lock held, for every session.
+func (d *door) each(f func(*session)) {
+	d.mu.Lock()
+	sessions := slices.Collect(maps.Keys(d.sessions))
+	d.mu.Unlock()
+	for _, s := range sessions {
+		f(s)
+	}
+}

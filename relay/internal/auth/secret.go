@@ -1,0 +1,109 @@
+// Package auth says who a connection is, and holds the keys that say who the relay is.
+package auth
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+)
+
+const secretFile = "secret.key"
+
+// A Secret is the root of all of a relay's keys, so one file keeps its pin,
+// its QUIC reset key and its player ids the same for good.
+type Secret [32]byte
+
+// NewSecret returns a random Secret.
+func NewSecret() (s Secret) {
+	rand.Read(s[:])
+	return s
+}
+
+// LoadSecret returns the Secret kept in dir, making it if there is none.
+func LoadSecret(dir string) (Secret, error) {
+	path := filepath.Join(dir, secretFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		s := NewSecret()
+		return s, WritePrivate(path, []byte(hex.EncodeToString(s[:])+"\n"))
+	} else if err != nil {
+		return Secret{}, err
+	}
+	raw, err := hex.DecodeString(strings.TrimSpace(string(text)))
+	if err != nil || len(raw) != len(Secret{}) {
+		return Secret{}, fmt.Errorf("%s is damaged; restore it from a backup, or move it away to get a new relay URL", path)
+	}
+	return Secret(raw), nil
+}
+
+// WritePrivate writes a file that only its owner can read, wholly or not at all.
+func WritePrivate(path string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// derive returns the key for one purpose. The purposes are part of the stored format.
+func (s Secret) derive(purpose string, parts ...string) [32]byte {
+	mac := hmac.New(sha256.New, s[:])
+	mac.Write([]byte(purpose))
+	for _, part := range parts {
+		fmt.Fprintf(mac, "\x00%d:%s", len(part), part)
+	}
+	return [32]byte(mac.Sum(nil))
+}
+
+// ResetKey returns the QUIC stateless reset key, by which adapters notice a restart at once.
+func (s Secret) ResetKey() [32]byte { return s.derive("quic reset") }
+
+// PlayerID returns the id under which others know an account in one game.
+func (s Secret) PlayerID(account, game string) proto.PlayerID {
+	sum := s.derive("player id", account, game)
+	return proto.PlayerID(sum[:])
+}
+
+// Certificate returns a self-made certificate whose key, and so whose pin, is
+// always the same. It is P-256 because microcontrollers' TLS stacks have that.
+func (s Secret) Certificate() (tls.Certificate, error) {
+	scalar := s.derive("certificate key")
+	scalar[0] &= 0x7F // below the curve's order
+	key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), scalar[:])
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "Linkhold relay"},
+		NotBefore:   time.Unix(0, 0), // an adapter may have no clock
+		NotAfter:    time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}

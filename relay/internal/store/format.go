@@ -1,0 +1,171 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/seat"
+)
+
+// These types are the stored format of a room, so a field may be added but never
+// renamed. What a game chose is []byte, because JSON would alter a string that is not UTF-8.
+type (
+	roomJSON struct {
+		Game       []byte        `json:"game"`
+		Code       string        `json:"code"`
+		Params     []byte        `json:"params,omitempty"`
+		Capacity   uint8         `json:"capacity"`
+		Public     bool          `json:"public,omitempty"`
+		Created    time.Time     `json:"created"`
+		Hold       time.Duration `json:"hold_ns"`
+		Relaxed    bool          `json:"relaxed,omitempty"`
+		Version    []byte        `json:"version,omitempty"`
+		Types      []typeJSON    `json:"types,omitempty"`
+		Playing    bool          `json:"playing,omitempty"`
+		Generation uint32        `json:"generation"`
+		Snapshots  bool          `json:"snapshots,omitempty"`
+		Epoch      uint32        `json:"epoch,omitempty"`
+		Turn       turnJSON      `json:"turn,omitzero"`
+		Clocked    bool          `json:"clocked,omitempty"`
+		Seats      []seatJSON    `json:"seats"`
+	}
+	typeJSON struct {
+		Name []byte `json:"name"`
+		Hash uint32 `json:"hash"`
+	}
+	turnJSON struct {
+		Number uint32        `json:"number"`
+		Slot   uint8         `json:"slot"`
+		Limit  time.Duration `json:"limit_ns"`
+	}
+	seatJSON struct {
+		Slot        uint8   `json:"slot"`
+		Generation  uint32  `json:"generation"`
+		Account     string  `json:"account"`
+		Device      string  `json:"device"`
+		Player      []byte  `json:"player"`
+		Name        string  `json:"name"`
+		TokenHash   []byte  `json:"token_sha256"`
+		Restoring   bool    `json:"restoring,omitempty"`
+		Plan        []byte  `json:"plan,omitempty"`
+		LastRequest seqJSON `json:"last_request,omitzero"`
+	}
+	seqJSON struct {
+		Set    bool   `json:"set"`
+		Number uint16 `json:"number"`
+	}
+)
+
+func encodeRecord(r *seat.Record) ([]byte, error) {
+	j := roomJSON{
+		Game: []byte(r.Game), Code: r.Code, Params: []byte(r.Params), Capacity: r.Capacity, Public: r.Public,
+		Created: r.Created.UTC(), Hold: r.Hold, Relaxed: r.Relaxed, Version: []byte(r.Build.Version),
+		Playing: r.Playing, Generation: r.Generation, Snapshots: r.Snapshots, Epoch: r.Epoch,
+		Turn: turnJSON(r.Turn), Clocked: r.Clocked,
+	}
+	for _, t := range r.Build.Types {
+		j.Types = append(j.Types, typeJSON{[]byte(t.Name), t.Hash})
+	}
+	for _, s := range r.Seats {
+		j.Seats = append(j.Seats, seatJSON{
+			Slot: s.Slot, Generation: s.Generation, Account: s.Account, Device: s.Device, Player: s.ID[:], Name: s.Name,
+			TokenHash: s.TokenHash[:], Restoring: s.Restoring, Plan: s.Plan, LastRequest: seqJSON(s.LastRequest),
+		})
+	}
+	return json.Marshal(j)
+}
+
+func decodeRecord(id uint32, b []byte) (seat.Record, error) {
+	var j roomJSON
+	if err := json.Unmarshal(b, &j); err != nil {
+		return seat.Record{}, err
+	}
+	r := seat.Record{
+		Setup: seat.Setup{
+			ID: id, Game: string(j.Game), Code: j.Code, Params: string(j.Params), Capacity: j.Capacity, Public: j.Public,
+			Created: j.Created, Hold: j.Hold, Relaxed: j.Relaxed, Build: proto.Build{Version: string(j.Version)},
+		},
+		Playing: j.Playing, Generation: j.Generation, Snapshots: j.Snapshots, Epoch: j.Epoch,
+		Turn: seat.Turn(j.Turn), Clocked: j.Clocked,
+	}
+	for _, t := range j.Types {
+		r.Build.Types = append(r.Build.Types, proto.MessageType{Name: string(t.Name), Hash: t.Hash})
+	}
+	for _, s := range j.Seats {
+		record := seat.SeatRecord{
+			Player: seat.Player{Account: s.Account, Device: s.Device, Name: s.Name},
+			Slot:   s.Slot, Generation: s.Generation, Restoring: s.Restoring, Plan: s.Plan, LastRequest: seat.Seq(s.LastRequest),
+		}
+		copy(record.ID[:], s.Player)
+		copy(record.TokenHash[:], s.TokenHash)
+		r.Seats = append(r.Seats, record)
+	}
+	return r, nil
+}
+
+// Progress is written with every event, so it is packed: u64 first and next
+// event, then for each slot u64 head, u8 whether it has a last seq, and u16 that seq.
+const (
+	cursorSize   = 11
+	progressSize = 16 + proto.MaxSeats*cursorSize
+)
+
+func appendProgress(b []byte, p *seat.Progress) []byte {
+	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, p.FirstEvent), p.NextEvent)
+	for _, c := range p.Cursors {
+		b = append(binary.BigEndian.AppendUint64(b, c.Head), 0)
+		if c.LastEvent.Set {
+			b[len(b)-1] = 1
+		}
+		b = binary.BigEndian.AppendUint16(b, c.LastEvent.Number)
+	}
+	return b
+}
+
+func decodeProgress(b []byte) (seat.Progress, error) {
+	if len(b) != progressSize {
+		return seat.Progress{}, fmt.Errorf("its progress has %d bytes, not %d", len(b), progressSize)
+	}
+	p := seat.Progress{FirstEvent: binary.BigEndian.Uint64(b), NextEvent: binary.BigEndian.Uint64(b[8:])}
+	for slot := range p.Cursors {
+		c := b[16+slot*cursorSize:]
+		p.Cursors[slot] = seat.Cursor{
+			Head:      binary.BigEndian.Uint64(c),
+			LastEvent: seat.Seq{Set: c[8] != 0, Number: binary.BigEndian.Uint16(c[9:])},
+		}
+	}
+	return p, nil
+}
+
+// An event is stored as its RELIABLE_IN_V2 frame, whose bytes are fixed.
+func decodeEvent(number uint64, b []byte) (seat.Event, error) {
+	frame, err := proto.ParseFromRelay(b)
+	if in, ok := frame.(proto.ReliableIn); ok {
+		return seat.Event{Number: number, ReliableIn: in}, nil
+	}
+	return seat.Event{}, errors.Join(fmt.Errorf("event %d is not an event", number), err)
+}
+
+// checkRoom refuses a room in which some seat would resume with a gap.
+func checkRoom(room seat.Stored) error {
+	first, next := room.Progress.FirstEvent, room.Progress.NextEvent
+	if next-first != uint64(len(room.Events)) || len(room.Events) > 0 && (room.Events[0].Number != first || room.Events[len(room.Events)-1].Number != next-1) {
+		return fmt.Errorf("it should have events %d up to %d, and has %d", first, next, len(room.Events))
+	}
+	if len(room.Record.Seats) == 0 || room.Record.Capacity > proto.MaxSeats {
+		return fmt.Errorf("it has %d seats of %d", len(room.Record.Seats), room.Record.Capacity)
+	}
+	for _, s := range room.Record.Seats {
+		if s.Slot >= room.Record.Capacity {
+			return fmt.Errorf("it has a seat in slot %d", s.Slot)
+		}
+		if head := room.Progress.Cursors[s.Slot].Head; head < first || head > next {
+			return fmt.Errorf("slot %d is owed event %d, which it does not have", s.Slot, head)
+		}
+	}
+	return nil
+}

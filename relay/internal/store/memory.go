@@ -1,0 +1,65 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/linkhold/linkhold/seat"
+)
+
+// Memory is a Backend that outlives a relay but not its process. The zero value is empty.
+type Memory struct {
+	mu        sync.Mutex
+	rooms     map[uint32]seat.Stored
+	snapshots map[SnapshotKey]Snapshot
+}
+
+// Contents returns a copy of what is stored.
+func (m *Memory) Contents() Contents {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c := Contents{Snapshots: slices.Collect(maps.Values(m.snapshots))}
+	for _, id := range slices.Sorted(maps.Keys(m.rooms)) {
+		room := m.rooms[id]
+		room.Events = append([]seat.Event(nil), room.Events...)
+		c.Rooms = append(c.Rooms, room)
+	}
+	return c
+}
+
+// Commit implements Backend.
+func (m *Memory) Commit(b *Batch) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rooms == nil {
+		m.rooms, m.snapshots = map[uint32]seat.Stored{}, map[SnapshotKey]Snapshot{}
+	}
+	for id, change := range b.Rooms {
+		m.commitRoom(id, change)
+	}
+	for key, s := range b.Snapshots {
+		if delete(m.snapshots, key); s != nil {
+			m.snapshots[key] = *s
+		}
+	}
+	return nil
+}
+
+func (m *Memory) commitRoom(id uint32, change *RoomChange) {
+	if change.Ended {
+		delete(m.rooms, id)
+		return
+	}
+	room := m.rooms[id]
+	for _, e := range change.Events {
+		if e.Number >= room.Progress.NextEvent {
+			room.Apply(seat.Write{Admitted: &e})
+		}
+	}
+	room.Apply(seat.Write{Record: change.Record, Progress: change.Progress})
+	m.rooms[id] = room
+}
+
+// Tidy implements Backend.
+func (m *Memory) Tidy() error { return nil }

@@ -1,0 +1,99 @@
+// Package store keeps a relay's rooms and snapshots through a restart.
+//
+// A Journal gathers the writes of all rooms into batches, and a Backend commits
+// each batch as a whole.
+package store
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/linkhold/linkhold/seat"
+)
+
+// A Backend commits batches. Only a Journal calls it, one call at a time.
+type Backend interface {
+	// Commit stores all of a batch or none. Committing one twice does no harm.
+	Commit(*Batch) error
+	// Tidy gives back the space of what was deleted.
+	Tidy() error
+}
+
+// Contents are all that a Backend held when it was opened.
+type Contents struct {
+	Rooms     []seat.Stored
+	Snapshots []Snapshot
+}
+
+// A Snapshot is a seat.Snapshot with its age.
+type Snapshot struct {
+	seat.Snapshot
+	Saved time.Time
+}
+
+// A SnapshotKey names the one snapshot that a device has in a game.
+type SnapshotKey struct{ Game, Device string }
+
+// KeyOf returns the key of s.
+func KeyOf(s seat.Snapshot) SnapshotKey { return SnapshotKey{s.Game, s.Device} }
+
+// A Change is one input's writes, which are stored together.
+type Change struct {
+	Room  uint32
+	Write seat.Write
+	// Snapshots has nil for one to delete.
+	Snapshots map[SnapshotKey]*Snapshot
+}
+
+// A Batch is the sum of some Changes. Later ones overwrite earlier ones, so
+// a batch that waits for a failing disk is no larger than the relay's state.
+type Batch struct {
+	Rooms     map[uint32]*RoomChange
+	Snapshots map[SnapshotKey]*Snapshot
+}
+
+// A RoomChange is the sum of one room's writes.
+type RoomChange struct {
+	Record   *seat.Record
+	Progress *seat.Progress
+	Events   []seat.Event
+	Ended    bool
+}
+
+// NewBatch returns the sum of changes.
+func NewBatch(changes ...Change) *Batch {
+	b := &Batch{Rooms: map[uint32]*RoomChange{}, Snapshots: map[SnapshotKey]*Snapshot{}}
+	for _, c := range changes {
+		b.add(c)
+	}
+	return b
+}
+
+func (b *Batch) add(c Change) {
+	maps.Copy(b.Snapshots, c.Snapshots)
+	if c.Write == (seat.Write{}) {
+		return
+	}
+	if b.Rooms[c.Room] == nil {
+		b.Rooms[c.Room] = new(RoomChange)
+	}
+	b.Rooms[c.Room].add(c.Write)
+}
+
+func (c *RoomChange) add(w seat.Write) {
+	if w.Ended {
+		*c = RoomChange{Ended: true}
+		return
+	}
+	if w.Record != nil {
+		c.Record = w.Record
+	}
+	if w.Admitted != nil {
+		c.Events = append(c.Events, *w.Admitted)
+	}
+	if w.Progress != nil {
+		c.Progress = w.Progress
+		c.Events = slices.DeleteFunc(c.Events, func(e seat.Event) bool { return e.Number < w.Progress.FirstEvent })
+	}
+}

@@ -1,0 +1,214 @@
+package relay_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay"
+)
+
+func TestABadFrameEndsOnlyItsSender(t *testing.T) {
+	for name, frame := range map[string]proto.Frame{
+		"unknown":      raw{0x7E},
+		"old":          raw{0x06, 0, 0, 1},
+		"cut short":    raw{0x05, 1},
+		"empty event":  raw{0x05, 0, 1},
+		"oversize":     append(raw{0x05}, make([]byte, proto.MaxFrame)...),
+		"second hello": proto.Hello{Version: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(w *world) {
+				peers := w.room(2, 2, 2)
+				peers[2].send(frame)
+				wait(100 * time.Millisecond)
+				peers[2].expect(code(1)).expectClosed(true)
+				equal(w, peers[1].presences(), []proto.Presence{proto.Away})
+				peers[0].send(event(1, "on we go"))
+				equal(w, peers[1].events(), []string{"on we go"})
+				equal(w, peers[2].again().join(peers[2].resume()).events(), []string{"on we go"})
+			})
+		})
+	}
+}
+
+func TestAPayloadThatIsTooBigIsRefusedAndPlayGoesOn(t *testing.T) {
+	run(t, nil, func(w *world) {
+		peers := w.room(2, 2)
+		peers[0].send(
+			append(raw{0x02}, make([]byte, 65)...),
+			event(1, strings.Repeat("x", 481)),
+			event(1, strings.Repeat("x", 480)),
+		).expect(code(5), code(5), proto.ServerAck{Seq: 1})
+		equal(w, peers[1].events(), []string{strings.Repeat("x", 480)})
+		w.connect("p", 2).send(proto.Join{Params: strings.Repeat("x", 32)}).expect(code(5))
+	})
+}
+
+func TestHelloComesFirstAndInTime(t *testing.T) {
+	runOn(t, transport.WebSocket, nil, func(w *world) {
+		w.dial("").send(proto.Heartbeat{}).expect(code(1)).expectClosed(true)
+		w.dial("").send(raw{0x02, 1}).expect(code(1)).expectClosed(true)
+		mute := w.dial("")
+		wait(10*time.Second - margin)
+		mute.expectClosed(false)
+		wait(2 * margin)
+		mute.expectClosed(true)
+	})
+}
+
+func TestWhoIsAdmitted(t *testing.T) {
+	run(t, nil, func(w *world) {
+		for _, token := range []string{"", "guest-", "guest-" + strings.Repeat("a", 31), "guest-" + strings.Repeat("z", 32)} {
+			w.dial("").send(proto.Hello{Token: token, Game: "game", Version: 2}).expect(code(2)).expectClosed(true)
+		}
+		for _, game := range []string{"", strings.Repeat("g", 64)} {
+			hello := w.guest("red", 3)
+			hello.Game = game
+			w.dial("").send(hello).expect(proto.UnknownGame.Frames()...).expectClosed(true)
+		}
+	})
+	run(t, func(c *relay.Config) { c.Open = false }, func(w *world) {
+		w.dial("").send(w.guest("red", 2)).expect(code(2)).expectClosed(true)
+	})
+}
+
+// flood sends n frames in pieces that the sender's own queue can hold.
+func (p *peer) flood(f proto.Frame, n int) {
+	for i := range n {
+		if p.conn.Send(f); i%50 == 0 {
+			settle()
+		}
+	}
+	settle()
+}
+
+func TestAFloodGetsError4AndTheSeatIsHeld(t *testing.T) {
+	run(t, nil, func(w *world) {
+		peers := w.room(2, 2)
+		peers[1].flood(proto.Heartbeat{}, 1900)
+		peers[1].expect().expectClosed(false)
+		peers[1].flood(proto.ReliableAck{}, 200)
+		peers[1].expect(code(4)).expectClosed(true)
+		equal(w, peers[0].presences(), []proto.Presence{proto.Away})
+	})
+}
+
+func TestAcknowledgementsThatWereDueAreNotCounted(t *testing.T) {
+	runOn(t, transport.WebSocket, func(c *relay.Config) { c.Limits.FrameRate, c.Limits.FrameBurst = 1, 20 }, func(w *world) {
+		peers := w.room(2, 2, 2, 2)
+		peers[0].drop()
+		for seq := range uint16(10) {
+			for _, p := range peers[1:] {
+				p.send(event(seq, "x"))
+			}
+		}
+		equal(w, len(peers[0].again().join(peers[0].resume()).events()), 30)
+	})
+}
+
+func TestGuessingIsLimitedButAValidResumeIsNot(t *testing.T) {
+	runOn(t, transport.WebSocket, nil, func(w *world) {
+		red := w.room(2)[0]
+		red.drop()
+		guesser := red.again()
+		for range 10 {
+			guesser.send(proto.Join{Mode: proto.ModeCode, Code: "x"}, proto.Resume("x", proto.SeatToken{})).expect(code(3), code(3))
+		}
+		guesser.send(proto.Resume("x", proto.SeatToken{})).expect(code(4)).expectClosed(true)
+		red.again().send(proto.Join{Mode: proto.ModeCode, Code: red.seat.Code}).expect(code(4))
+		red.again().join(red.resume())
+
+		wait(time.Minute)
+		red.again().send(proto.Join{Mode: proto.ModeCode, Code: "x"}).expect(code(3))
+	})
+}
+
+func TestNewAccountsDoNotRenewAnAddressesGuesses(t *testing.T) {
+	runOn(t, transport.WebSocket, nil, func(w *world) {
+		guess := proto.Join{Mode: proto.ModeCode, Code: "x"}
+		for range 10 {
+			p := w.connectFrom("2001:db8::1", w.guest("p", 2))
+			p.flood(guess, 20)
+			equal(w, len(p.take()), 20)
+		}
+		w.connectFrom("2001:db8::2", w.guest("p", 2)).send(guess).expect(code(4))
+		w.connectFrom("2001:db9::1", w.guest("p", 2)).send(guess).expect(code(3))
+	})
+}
+
+func TestAFullRelayKeepsRoomForEverySeatToRedial(t *testing.T) {
+	for name, limit := range map[string]func(*relay.Config){
+		"in all":      func(c *relay.Config) { c.Limits.Connections = 2 },
+		"per address": func(c *relay.Config) { c.Limits.ConnectionsPerAddress = 2 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			runOn(t, transport.WebSocket, limit, func(w *world) {
+				const home = "192.0.2.1"
+				red, blue := w.connectFrom(home, w.guest("red", 3)), w.connectFrom(home, w.guest("blue", 3))
+				w.dial(home).send().expect(code(8)).expectClosed(true)
+
+				red.join(proto.Join{})
+				blue.join(proto.Join{})
+				w.connectFrom(home, w.guest("green", 3)).send(proto.Join{}).expect(proto.RelayFull.Frames()...).expectClosed(true)
+				idler := w.connectFrom(home, w.guest("green", 3))
+				red = w.connectFrom(home, red.hello).join(red.resume())
+				wait(11 * time.Second)
+				idler.expectClosed(true)
+				red.expectClosed(false)
+			})
+		})
+	}
+}
+
+func TestTheLimitsOfRooms(t *testing.T) {
+	limit := func(c *relay.Config) { c.Limits.Rooms, c.Limits.RoomsPerAddress = 3, 1 }
+	runOn(t, transport.WebSocket, limit, func(w *world) {
+		from := func(address string) *peer { return w.connectFrom(address, w.guest("p", 3)) }
+		first := from("192.0.2.1").join(proto.Join{})
+		second := from("192.0.2.1").send(proto.Join{}).expect(proto.RelayFull.Frames()...)
+		from("127.0.0.1").join(proto.Join{})
+		from("127.0.0.1").join(proto.Join{})
+		from("127.0.0.1").send(match(2, "")).expect(proto.RelayFull.Frames()...)
+		first.send(proto.Leave{})
+		second.join(proto.Join{})
+	})
+}
+
+func TestBadSettingsAreNamed(t *testing.T) {
+	for want, change := range map[string]func(*relay.Config){
+		"backlog":      func(c *relay.Config) { c.Backlog = 0 },
+		"negative":     func(c *relay.Config) { c.Hold = -time.Second },
+		"maximum hold": func(c *relay.Config) { c.Hold = time.Hour },
+		"room size":    func(c *relay.Config) { c.Limits.RoomSize = 9 },
+	} {
+		cfg := relay.DefaultConfig()
+		cfg.Listen, cfg.Memory = "127.0.0.1:0", relay.NewMemory()
+		change(&cfg)
+		if _, err := relay.Start(cfg); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error about the %s", err, want)
+		}
+	}
+}
+
+func TestTheLogTellsOfSeatsAndNeverOfTokens(t *testing.T) {
+	var log bytes.Buffer
+	runOn(t, transport.QUIC, func(c *relay.Config) { c.Log = zerolog.New(zerolog.SyncWriter(&log)) }, func(w *world) {
+		red := w.room(3)[0]
+		red.drop()
+		red.again().join(red.resume()).send(proto.Leave{})
+		for _, want := range []string{"joined", "dropped", "connection_lost", "resumed", "removed", red.seat.Code} {
+			if !strings.Contains(log.String(), want) {
+				w.Errorf("the log lacks %q:\n%s", want, &log)
+			}
+		}
+		if strings.Contains(log.String(), red.hello.Token[6:]) || strings.Contains(log.String(), red.resume().Params) {
+			w.Errorf("the log has a token:\n%s", &log)
+		}
+	})
+}

@@ -1,0 +1,228 @@
+// Package relay is the server. It accepts adapters over QUIC and WebSocket,
+// runs their rooms, and stores whatever it promises before it says so.
+//
+// Locks are taken in this order: lobby.matching, a room, then any one of the
+// lobby, the door and the snapshots. Nothing waits while it holds one.
+package relay
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay/internal/auth"
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/seat"
+)
+
+const pruneEvery = time.Minute
+
+// A Relay is a running server.
+type Relay struct {
+	cfg       Config
+	log       zerolog.Logger
+	url       transport.URL
+	secret    auth.Secret
+	gate      *auth.Gate
+	udp       net.PacketConn
+	listener  *transport.Listener
+	journal   *store.Journal
+	closeData func() error
+
+	clock     clock
+	door      *door
+	lobby     *lobby
+	snapshots *snapshots
+	refusals  *refusals
+
+	// stopping freezes the rooms, so that what is stored is how players left them.
+	stopping atomic.Bool
+	stopOnce sync.Once
+	cancel   context.CancelFunc
+	loops    sync.WaitGroup
+	sessions sync.WaitGroup
+}
+
+// Start opens the relay's data, takes up its stored rooms and listens. The relay runs until Close.
+func Start(cfg Config) (*Relay, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	data, err := openData(cfg)
+	if err != nil {
+		return nil, err
+	}
+	r := &Relay{
+		cfg: cfg, log: cfg.Log, secret: data.secret, gate: &auth.Gate{Open: cfg.Open}, closeData: data.close,
+		door: newDoor(cfg.Limits), lobby: newLobby(cfg.Limits), refusals: newRefusals(cfg.Limits),
+	}
+	if err := r.listen(); err != nil {
+		return nil, errors.Join(err, data.close())
+	}
+	r.journal = store.NewJournal(data.backend, store.Observers{Health: r.storeHealthChanged, Commit: func(time.Duration) {}})
+	r.snapshots = newSnapshots(cfg, r.journal, data.contents.Snapshots)
+	r.loadRooms(data.contents.Rooms)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	r.cancel = cancel
+	r.loops.Go(func() { r.accept(ctx) })
+	r.loops.Go(func() { r.prune(ctx) })
+	return r, nil
+}
+
+func (r *Relay) listen() error {
+	cert, err := r.secret.Certificate()
+	if err != nil {
+		return fmt.Errorf("making a certificate: %w", err)
+	}
+	bind := r.cfg.Bind
+	if bind == nil {
+		bind = transport.Bind
+	}
+	udp, tcp, err := bind(r.cfg.Listen)
+	if err != nil {
+		return err
+	}
+	r.udp = udp
+	r.url = transport.URL{Addr: reachable(tcp.Addr()), Pin: transport.Pin(cert.Leaf)}
+	r.listener, err = transport.Listen(transport.ListenConfig{
+		UDP: udp, TCP: tcp, TLS: &tls.Config{Certificates: []tls.Certificate{cert}},
+		ResetKey: r.secret.ResetKey(), HandshakeTimeout: r.cfg.Limits.Hello,
+	})
+	if err != nil {
+		return errors.Join(err, udp.Close(), tcp.Close())
+	}
+	if size, small := r.listener.SmallBuffer(); small {
+		r.log.Info().Int("bytes", size).Msg("the UDP receive buffer is small, which matters only under heavy load; to raise it: sysctl -w net.core.rmem_max=7500000")
+	}
+	return nil
+}
+
+// reachable returns an address that this machine can dial to reach a listener.
+func reachable(listener net.Addr) string {
+	if addr, err := netip.ParseAddrPort(listener.String()); err == nil && addr.Addr().IsUnspecified() {
+		return fmt.Sprintf("127.0.0.1:%d", addr.Port())
+	}
+	return listener.String()
+}
+
+func (r *Relay) loadRooms(stored []seat.Stored) {
+	slices.SortStableFunc(stored, func(a, b seat.Stored) int { return a.Record.Created.Compare(b.Record.Created) })
+	for _, s := range stored {
+		r.door.addSeats(len(s.Record.Seats))
+		room := newRoom(r, seat.Load(r.rules(), s, r.clock.now()))
+		r.lobby.addLoaded(room)
+		room.do(room.core.Wake)
+	}
+	if len(stored) > 0 {
+		r.log.Info().Int("rooms", len(stored)).Msg("holding the seats of the stored rooms")
+	}
+}
+
+func (r *Relay) rules() seat.Rules {
+	return seat.Rules{Backlog: r.cfg.Backlog, MaxHold: r.cfg.MaxHold, Unforgiving: r.cfg.Classic}
+}
+
+func (r *Relay) accept(ctx context.Context) {
+	for {
+		conn, err := r.listener.Accept(ctx)
+		if err != nil {
+			return
+		}
+		s := newSession(r, conn)
+		r.door.enter(s)
+		r.sessions.Go(s.serve)
+	}
+}
+
+func (r *Relay) prune(ctx context.Context) {
+	ticker := time.NewTicker(pruneEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			r.snapshots.prune()
+			r.refusals.prune()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (r *Relay) storeHealthChanged(err error) {
+	r.clock.setPaused(err != nil)
+	if err != nil {
+		r.log.Error().Err(err).Msg("the store is failing: nothing is acknowledged and holds are paused until it works")
+		return
+	}
+	r.log.Info().Msg("the store works again")
+}
+
+// URL returns the address, with its pin, that adapters connect to.
+func (r *Relay) URL() string { return r.url.String() }
+
+// Health returns why the relay cannot now keep new promises, or nil.
+func (r *Relay) Health() error {
+	if err := r.journal.Err(); err != nil {
+		return fmt.Errorf("%w: %w", proto.StoreUnavailable, err)
+	}
+	return nil
+}
+
+// Rooms returns the rooms as they are now, oldest first.
+func (r *Relay) Rooms() []seat.View {
+	rooms := r.lobby.all()
+	slices.SortFunc(rooms, func(a, b *room) int { return cmp.Compare(a.order, b.order) })
+	views := make([]seat.View, 0, len(rooms))
+	for _, room := range rooms {
+		if v := room.view(); len(v.Seats) > 0 {
+			views = append(views, v)
+		}
+	}
+	return views
+}
+
+// Close stores what is pending, tells every adapter to come back, and stops. No seat is lost.
+func (r *Relay) Close() error {
+	return r.stop(func() {
+		r.journal.Close()
+		r.door.each(func(s *session) { s.end(proto.RelayRestarting) })
+	})
+}
+
+// Kill stops the relay as a crash does, with no last write and no last word.
+func (r *Relay) Kill() error {
+	return r.stop(func() {
+		_ = r.udp.Close()
+		r.door.each((*session).abort)
+		r.journal.Kill()
+	})
+}
+
+func (r *Relay) stop(endSessions func()) (err error) {
+	r.stopOnce.Do(func() {
+		r.stopping.Store(true)
+		r.cancel()
+		r.loops.Wait()
+		for _, room := range r.lobby.all() {
+			room.stopTimer()
+		}
+		endSessions()
+		r.sessions.Wait()
+		_ = r.listener.Close() // after Kill, one socket is closed already
+		err = r.closeData()
+	})
+	return err
+}

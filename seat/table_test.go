@@ -1,0 +1,225 @@
+package seat_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/seat"
+)
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// A table is a room with named players, and a transcript of what they are sent.
+type table struct {
+	*testing.T
+	rules   seat.Rules
+	room    *seat.Room
+	stored  seat.Stored
+	now     time.Time
+	wake    time.Time
+	version uint8 // the transcript shows only this version's frames
+
+	names     []string // by Conn - 1
+	conns     map[string]seat.Conn
+	welcomes  map[string]proto.Welcome
+	heads     map[string]proto.EventID
+	snapshots []seat.SnapshotChange
+	seq       uint16
+	lines     []string
+}
+
+type option func(*seat.Rules, *seat.Setup)
+
+// newTable returns a room of four with these players in it. Generations count from 101.
+func newTable(t *testing.T, players string, options ...option) *table {
+	rules := seat.Rules{Backlog: 1024, MaxHold: 900 * time.Second}
+	setup := seat.Setup{ID: 1, Code: "123456", Capacity: 4, Hold: 30 * time.Second}
+	for _, o := range options {
+		o(&rules, &setup)
+	}
+	tb := &table{
+		T: t, rules: rules, room: seat.New(rules, setup, 100), now: start, version: proto.Version2,
+		conns: map[string]seat.Conn{}, welcomes: map[string]proto.Welcome{}, heads: map[string]proto.EventID{},
+	}
+	for name := range strings.FieldsSeq(players) {
+		tb.join(name, setup.Build)
+	}
+	return tb.skip()
+}
+
+func (t *table) detailed() *table {
+	t.version = proto.Version3
+	return t
+}
+
+func (t *table) connect(name string) seat.Conn {
+	t.names = append(t.names, name)
+	t.conns[name] = seat.Conn(len(t.names))
+	return t.conns[name]
+}
+
+func (t *table) newcomer(name string, build proto.Build) seat.Newcomer {
+	conn := t.connect(name)
+	return seat.Newcomer{Conn: conn, Player: seat.Player{Account: name, Device: name, Name: name}, Build: build, Token: proto.SeatToken{byte(conn)}}
+}
+
+func (t *table) apply(e seat.Effects) *table {
+	t.stored.Apply(e.Write)
+	t.snapshots, t.wake = append(t.snapshots, e.Snapshots...), e.Wake
+	for _, s := range e.Sends {
+		name := t.names[s.To-1]
+		switch f := s.Frame.(type) {
+		case proto.Welcome:
+			t.welcomes[name] = f
+		case proto.ReliableIn:
+			t.heads[name] = f.EventID
+		}
+		if proto.MinVersion(s.Frame) <= t.version {
+			t.lines = append(t.lines, name+": "+describe(s.Frame))
+		}
+	}
+	return t
+}
+
+func (t *table) applyOrRefuse(name string, e seat.Effects, refusal proto.Reason) *table {
+	if t.apply(e); refusal != proto.NoReason {
+		t.lines = append(t.lines, name+" refused: "+refusal.String())
+	}
+	return t
+}
+
+func (t *table) join(name string, build ...proto.Build) *table {
+	e, refusal := t.room.Join(t.now, t.newcomer(name, append(build, proto.Build{})[0]))
+	return t.applyOrRefuse(name, e, refusal)
+}
+
+func (t *table) resume(name string) *table {
+	e, ok := t.room.Resume(t.now, t.connect(name), name, t.welcomes[name].Token)
+	if !ok {
+		return t.applyOrRefuse(name, e, proto.NoSuchRoom)
+	}
+	return t.apply(e)
+}
+
+func (t *table) restore(name string, s seat.Snapshot, build ...proto.Build) *table {
+	s.Device = name
+	e, noSeat := t.room.Restore(t.now, t.newcomer(name, append(build, proto.Build{})[0]), s)
+	return t.applyOrRefuse(name, e, noSeat)
+}
+
+func (t *table) drop(name string) *table {
+	return t.apply(t.room.Drop(t.now, t.conns[name], proto.Timeout))
+}
+
+func (t *table) leave(name string) *table {
+	return t.apply(t.room.Leave(t.now, t.conns[name], proto.Left))
+}
+
+func (t *table) play(name string, playing bool) *table {
+	return t.apply(t.room.SetPlaying(t.now, t.conns[name], playing))
+}
+
+func (t *table) send(name string, seq uint16, text string) *table {
+	return t.apply(t.room.Admit(t.now, t.conns[name], proto.Reliable{Seq: seq, Data: []byte(text)}))
+}
+
+func (t *table) ack(name string) *table {
+	e, _ := t.room.Acknowledge(t.now, t.conns[name], t.heads[name])
+	return t.apply(e)
+}
+
+func (t *table) request(name string, q proto.Request) *table {
+	t.seq++
+	q.Seq = t.seq
+	return t.apply(t.room.Request(t.now, t.conns[name], q))
+}
+
+// wait passes time, and wakes the room only when it asked to be.
+func (t *table) wait(d time.Duration) *table {
+	end := t.now.Add(d)
+	for !t.wake.IsZero() && !t.wake.After(end) {
+		t.now = t.wake
+		t.apply(t.room.Wake(t.now))
+	}
+	t.now = end
+	return t
+}
+
+func (t *table) restart() *table {
+	t.room = seat.Load(t.rules, t.stored, t.now)
+	return t.apply(t.room.Wake(t.now))
+}
+
+func (t *table) skip() *table {
+	t.lines = nil
+	return t
+}
+
+// expect checks the transcript since the last check.
+func (t *table) expect(want ...string) *table {
+	t.Helper()
+	return t.expectOf("", want...)
+}
+
+// expectOf is expect for only the lines that contain filter.
+func (t *table) expectOf(filter string, want ...string) *table {
+	t.Helper()
+	got := slices.DeleteFunc(t.lines, func(line string) bool { return !strings.Contains(line, filter) })
+	if !slices.Equal(got, want) {
+		t.Fatalf("at %s got\n\t%s\nwant\n\t%s", t.now.Sub(start), strings.Join(got, "\n\t"), strings.Join(want, "\n\t"))
+	}
+	return t.skip()
+}
+
+func describe(f proto.Frame) string {
+	switch f := f.(type) {
+	case nil:
+		return "closed"
+	case proto.Welcome:
+		return fmt.Sprintf("welcome to slot %d, %d of %d%s", f.Slot, f.Occupied, f.Capacity, when(f.IsMaster, ", master"))
+	case proto.Peer:
+		return fmt.Sprintf("%s %s in slot %d as %d", f.Name, [...]string{"gone", "present", "away"}[f.Presence], f.Slot, f.Generation)
+	case proto.Master:
+		return fmt.Sprint("master ", f.Slot)
+	case proto.RoomState:
+		return fmt.Sprint("playing ", f.Playing)
+	case proto.ServerAck:
+		return fmt.Sprint("admitted ", f.Seq)
+	case proto.ReliableIn:
+		return fmt.Sprintf("event %s from %d", f.Data, f.Generation)
+	case proto.Error:
+		return fmt.Sprint("error ", f.Code)
+	}
+	return describeDetail(f)
+}
+
+func describeDetail(f proto.Frame) string {
+	switch f := f.(type) {
+	case proto.Why:
+		return "reason " + f.Reason.String()
+	case proto.Answer:
+		return "answer " + f.Refusal.String()
+	case proto.PeerDetail:
+		return fmt.Sprint("detail of ", f.Slot, when(f.Reason != proto.NoReason, " "+f.Reason.String()),
+			when(f.Left != proto.NoDeadline, " for "+f.Left.String()), when(f.Idle, " idle"), when(f.Restoring, " restoring"))
+	case proto.RoomDetail:
+		return fmt.Sprint("room holds ", f.Hold, when(f.Snapshots, fmt.Sprint(", epoch ", f.Epoch)),
+			when(f.Turn.Slot != proto.NoSlot, fmt.Sprintf(", turn %d of slot %d for %s", f.Turn.Number, f.Turn.Slot, f.Turn.Left)))
+	case proto.BuildDiff:
+		return fmt.Sprint("differs ", f.Differences)
+	case proto.Plan:
+		return fmt.Sprintf("plan %s", f.Data)
+	}
+	return fmt.Sprintf("%#v", f)
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

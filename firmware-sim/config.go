@@ -1,0 +1,93 @@
+package firmware
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+// What the protocols prescribe.
+const (
+	firstConnectionWindow = 30 * time.Second
+	recoveryWindow        = 60 * time.Second
+	recoveryPastHold      = 15 * time.Second
+	consoleSilence        = 60 * time.Second
+	idleAfter             = 10 * time.Second
+	repeatEvery           = 500 * time.Millisecond
+
+	seatedHeartbeat        = time.Second
+	seatedHeartbeatTimeout = 4 * time.Second
+	lobbyHeartbeat         = 5 * time.Second
+	lobbyHeartbeatTimeout  = 15 * time.Second
+)
+
+// maxToken leaves room in HELLO for the longest key and name.
+const maxToken = proto.MaxFrame - 128
+
+// Config sets up an Adapter. Only Relay is required.
+type Config struct {
+	Relay transport.URL
+	// Name is the player's, as proto.CleanName leaves it. It is "player" if empty.
+	Name      string
+	Transport transport.Transport
+	// Network is the system's if nil.
+	Network transport.Network
+	Logger  zerolog.Logger
+	// Identity is a new one if zero. A token in Relay outranks its guest token.
+	Identity Identity
+	// Version is the highest protocol version to speak: 2, or 3 if zero.
+	Version uint8
+
+	// Heartbeat is the time between heartbeats in a room: 1 s if zero.
+	// Outside a room it is at least 5 s.
+	Heartbeat time.Duration
+	// HeartbeatTimeout is how long they may go unanswered in a room: if zero,
+	// 4 s or three heartbeats, whichever is more. Outside, it is at least 15 s.
+	HeartbeatTimeout time.Duration
+
+	// HandshakeStall is how long each TLS handshake keeps the serial port from
+	// answering, as it does on a small processor.
+	HandshakeStall time.Duration
+	// RebootOnOpen reboots the adapter when a console opens its serial port, as
+	// DTR does to many boards. The first bytes after a silence count as that.
+	RebootOnOpen bool
+	// Seed fixes the jitter of retries, for simulations. Zero is a random seed.
+	Seed uint64
+}
+
+func (c Config) withDefaults() Config {
+	c.Name = cmp.Or(proto.CleanName(c.Name), "player")
+	c.Network = cmp.Or[transport.Network](c.Network, transport.SystemNetwork{})
+	fresh := newIdentity()
+	c.Identity = Identity{cmp.Or(c.Identity.ID, fresh.ID), cmp.Or(c.Identity.GuestToken, fresh.GuestToken)}
+	c.Version = cmp.Or(c.Version, proto.Version3)
+	c.Heartbeat = cmp.Or(c.Heartbeat, seatedHeartbeat)
+	c.HeartbeatTimeout = cmp.Or(c.HeartbeatTimeout, max(seatedHeartbeatTimeout, 3*c.Heartbeat))
+	return c
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Relay.Addr == "":
+		return errors.New("the adapter has no relay; give it the URL that the relay prints")
+	case len(c.token()) > maxToken:
+		return fmt.Errorf("the token has %d bytes and the most is %d; check the relay URL", len(c.token()), maxToken)
+	case c.Version != proto.Version2 && c.Version != proto.Version3:
+		return fmt.Errorf("there is no protocol version %d; use 2 or 3", c.Version)
+	case c.Heartbeat < 10*time.Millisecond:
+		return fmt.Errorf("a heartbeat every %v would pass the relay's rate limit; use 10ms or more", c.Heartbeat)
+	case c.HeartbeatTimeout <= c.Heartbeat:
+		return fmt.Errorf("the heartbeat timeout (%v) must be longer than the time between heartbeats (%v)", c.HeartbeatTimeout, c.Heartbeat)
+	case c.HandshakeStall < 0:
+		return fmt.Errorf("the handshake stall (%v) must not be negative", c.HandshakeStall)
+	}
+	return nil
+}
+
+func (c Config) token() string { return cmp.Or(c.Relay.Token, c.Identity.GuestToken) }

@@ -1,0 +1,68 @@
+package firmware
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+const restoreOrJoin = "connect again, then restore or join a room"
+
+var advice = map[proto.Reason]string{
+	proto.Unreachable:     "check the address, the network, and that the relay is running",
+	proto.BadCertificate:  "use the whole URL that the relay prints, with its pin",
+	proto.AuthFailed:      "ask the relay's operator for a device token and put it in the URL, or run the relay with --open",
+	proto.UnknownGame:     "check the key, or ask the relay's operator to add the game",
+	proto.RelayFull:       "try again later",
+	proto.TooFast:         "wait a minute and try again",
+	proto.Malformed:       "check that the adapter and the relay are of matching releases",
+	proto.Unsupported:     "use a relay that speaks protocol version 2 or 3",
+	proto.Replaced:        "give each adapter its own token or data directory",
+	proto.SeatExpired:     restoreOrJoin,
+	proto.BacklogOverflow: restoreOrJoin,
+	proto.DeliveryFailed:  restoreOrJoin,
+	proto.ConsoleSilent:   "check the cable, then " + restoreOrJoin,
+}
+
+// explain returns one sentence with the cause of the session's trouble and what to do.
+func (s *session) explain() string {
+	if s.reason == proto.NoReason && s.obstacle == nil {
+		return proto.NoReason.Error()
+	}
+	todo := cmp.Or(advice[s.reason], "connect again and join a room")
+	if s.status == tick.Connecting {
+		todo = "wait, as the adapter keeps trying"
+	}
+	return shorten(s.cause(), tick.MaxExplanation-len(todo)-len("; ")) + "; " + todo
+}
+
+func (s *session) cause() string {
+	switch {
+	case s.obstacle == nil && s.reason == proto.Unreachable:
+		return s.reason.Error() + " at " + s.adapter.config.Relay.Addr + ": no answer"
+	case s.obstacle == nil:
+		return s.reason.Error()
+	case s.reason == proto.NoReason, errors.Is(s.obstacle, s.reason):
+		return s.obstacle.Error()
+	}
+	return s.reason.Error() + ", and " + s.obstacle.Error()
+}
+
+// shorten makes text that may quote a stranger's certificate printable, and fits it into limit bytes.
+func shorten(text string, limit int) string {
+	const ellipsis = "..."
+	text = strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}

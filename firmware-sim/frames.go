@@ -1,0 +1,107 @@
+package firmware
+
+import (
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+// Frame implements transport.Handler.
+func (u *uplink) Frame(f proto.Frame) { u.input(func() { u.receive(f) }) }
+
+// State implements transport.Handler.
+func (u *uplink) State(state proto.State) {
+	u.input(func() {
+		if s := u.session; u == s.up && s.seated() {
+			s.receiveState(state)
+		}
+	})
+}
+
+// Invalid implements transport.Handler. Going on could skip an event unnoticed.
+func (u *uplink) Invalid(err error) {
+	u.input(func() {
+		u.session.obstacle = err
+		u.session.fail(proto.Malformed)
+	})
+}
+
+func (u *uplink) receive(f proto.Frame) {
+	s := u.session
+	switch f := f.(type) {
+	case proto.Why:
+		u.why = f.Reason
+	case proto.Error:
+		u.receiveError(f.Code)
+	case proto.SessionOK:
+		if f.Version < proto.Version2 {
+			s.fail(proto.Unsupported)
+		} else if s.up == nil {
+			s.attemptWon(u, f.Version)
+		}
+	case proto.HeartbeatAck:
+		u.heartbeatAnswered()
+	case proto.Answer:
+		s.receiveAnswer(f)
+	case proto.LeftRoom:
+		if u.leaveSent {
+			s.leftRoom()
+		}
+	default:
+		// Until LEFT_ROOM, all else is about the room that the console has left.
+		if u == s.up && !s.leaving {
+			s.receive(f)
+		}
+	}
+}
+
+func (s *session) receive(f proto.Frame) {
+	switch f := f.(type) {
+	case proto.BuildDiff:
+		s.differences = f.Differences
+	case proto.Welcome:
+		s.welcomed(f)
+	case proto.Plan:
+		s.receivePlan(f)
+	case proto.ServerAck:
+		s.event.acknowledged(f.Seq)
+	case proto.ReliableIn:
+		s.receiveEvent(f)
+	default:
+		s.receiveRoster(f)
+	}
+}
+
+func (u *uplink) receiveError(code uint8) {
+	s, meaning := u.session, proto.ReasonForCode(code)
+	why := u.takeWhy(meaning)
+	s.obstacle = nil // the relay has been reached
+	switch meaning {
+	case proto.TooBig, proto.NotMaster:
+		s.log().Debug().Str("reason", why.String()).Msg("the relay refused a frame")
+	case proto.TooFast:
+		if u.joinSent {
+			s.joinRefused(code, why)
+		}
+		u.lose(why)
+	case proto.NoSuchRoom, proto.RoomFull, proto.RoomPlaying:
+		u.receiveRefusal(code, why)
+	default:
+		s.fail(why)
+	}
+}
+
+// receiveRefusal takes an error that means whatever the uplink last asked for cannot be had.
+func (u *uplink) receiveRefusal(code uint8, why proto.Reason) {
+	switch s := u.session; {
+	case u != s.up:
+		u.lose(proto.RelayFull)
+	case u.joinSent:
+		s.joinRefused(code, why)
+	case s.leaving, s.status == tick.Connected:
+		// It answers a JOIN that the console has since undone.
+	case proto.ReasonForCode(code) == proto.NoSuchRoom:
+		s.fail(proto.SeatExpired)
+	default:
+		u.lose(why)
+	}
+}

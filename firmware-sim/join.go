@@ -1,0 +1,144 @@
+package firmware
+
+import (
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+func (s *session) acceptJoin(join proto.Join) ([]byte, bool) {
+	if s.active() && s.join == nil && s.room == nil {
+		s.join, s.joinError, s.joinRefusal, s.differences, s.plan = &join, 0, proto.NoReason, nil, nil
+	}
+	return nil, true
+}
+
+// leaveRoom takes the console out at once. The relay is told when it can be.
+func (s *session) leaveRoom() {
+	s.leaving = s.leaving || s.seat != nil
+	if up := s.up; up != nil {
+		s.leaving = s.leaving || up.joinSent
+		up.joinSent, up.arriving = false, nil
+	}
+	s.vacate()
+}
+
+// vacate forgets the room, a join under way, and all that was queued for either.
+func (s *session) vacate() {
+	if s.room != nil {
+		s.room, s.plan = nil, nil
+		s.adapter.revision++
+		s.request.lose()
+	}
+	if !s.active() {
+		s.request.lose()
+	}
+	s.join, s.fragments = nil, fragmentQueues{}
+	s.event.settle(tick.Lost)
+	s.inbox.empty()
+}
+
+func (s *session) leftRoom() {
+	s.seat, s.leaving, s.up.leaveSent, s.up.saidIdle = nil, false, false, false
+	s.becomeConnected()
+	s.log().Info().Msg("left the room")
+}
+
+// sendLeaveOrJoin keeps one of them in flight, so that each answer has one meaning.
+func (s *session) sendLeaveOrJoin() {
+	switch up := s.up; {
+	case up.leaveSent, up.joinSent:
+	case s.leaving:
+		up.leaveSent = true
+		up.conn.Send(proto.LeaveRoom{})
+	case s.join != nil && s.seat == nil:
+		s.sendJoin(*s.join)
+	}
+}
+
+func (s *session) sendJoin(join proto.Join) {
+	if s.version < proto.MinVersion(join) {
+		if join.Mode == proto.ModeRestore || !isDefault(join.Terms) {
+			// The code is the one that such a relay would answer with.
+			s.joinRefused(proto.Malformed.Code(), proto.Unsupported)
+			return
+		}
+		join.Terms = nil
+	}
+	s.up.joinSent = true
+	s.up.conn.Send(join)
+}
+
+func isDefault(t *proto.Terms) bool {
+	return t.Hold == nil && !t.Relaxed && t.Build.Version == "" && len(t.Build.Types) == 0
+}
+
+func (s *session) joinRefused(code uint8, why proto.Reason) {
+	s.join, s.up.joinSent, s.joinError, s.joinRefusal = nil, false, code, why
+	s.log().Info().Str("reason", why.String()).Msg("the join was refused")
+}
+
+func (s *session) welcomed(w proto.Welcome) {
+	up := s.up
+	if s.seat == nil && !up.joinSent {
+		return
+	}
+	if s.seat != nil && (w.RoomID != s.seat.RoomID || w.Slot != s.seat.Slot) {
+		s.fail(proto.SeatExpired) // another seat is no resume
+		return
+	}
+	if up.joinSent {
+		// The shorter timeout starts here, not at the last of the lobby's slow heartbeats.
+		up.joinSent, up.answeredAt = false, s.adapter.now
+	}
+	s.seat, up.arriving, up.arrivingPlan = &w, newRoom(w, s.adapter.config.Name), nil
+}
+
+func (s *session) receivePlan(plan proto.Plan) {
+	switch up := s.up; {
+	case up.arriving != nil:
+		up.arrivingPlan = &plan
+	case up.joinSent && plan.Slot == proto.NoSlot:
+		s.plan, s.join, up.joinSent = &plan, nil, false
+	}
+}
+
+// receiveRoster applies a frame to the roster that is arriving, or else to the room.
+func (s *session) receiveRoster(f proto.Frame) {
+	switch now := s.adapter.now; {
+	case s.up.arriving != nil:
+		s.up.arriving.apply(f, now)
+		if _, complete := f.(proto.Master); complete {
+			s.enter(s.up.arriving)
+		}
+	case s.seated():
+		s.room.apply(f, now)
+		s.roomChanged()
+	}
+}
+
+// enter shows the console a complete roster, for a join or a resume.
+func (s *session) enter(r *room) {
+	old := s.room
+	if old == nil || s.wish.playing == old.playing {
+		s.wish = stateWish{} // it was not for this room, or has been met
+	}
+	if old == nil {
+		s.log().Info().Str("code", r.code).Uint8("slot", r.slot).Msg("in a room")
+	} else {
+		r.follow(old)
+	}
+	s.room, s.join, s.plan = r, nil, s.up.arrivingPlan
+	s.up.arriving, s.up.arrivingPlan = nil, nil
+	s.becomeConnected()
+	s.roomChanged()
+}
+
+func (s *session) roomChanged() {
+	s.adapter.revision++
+	for slot := range s.room.seats {
+		s.fragments.senders[slot].belongTo(s.room.seats[slot].generation())
+	}
+	if s.plan != nil && s.plan.Epoch != s.room.detail.Epoch {
+		s.plan = nil
+	}
+}

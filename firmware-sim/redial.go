@@ -1,0 +1,145 @@
+package firmware
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+const (
+	firstBackoff = 250 * time.Millisecond
+	// longestGap between two attempts leaves a second, of the 2.5 s in which a
+	// player must be back after an outage, for the handshake and the resume.
+	longestGap  = 1500 * time.Millisecond
+	attemptLife = 10 * time.Second
+)
+
+// redial is a session's effort to get a connection. Attempts overlap, so one
+// that hangs delays nothing, and the first to reach SESSION_OK wins.
+type redial struct {
+	attempts    []*uplink
+	latest      *uplink // the last to start
+	nextAttempt time.Time
+	backoff     time.Duration
+	giveUpAt    time.Time
+	// obstacle is why the last attempt failed.
+	obstacle error
+}
+
+func (s *session) keepDialling() {
+	a := s.adapter
+	if a.due(s.giveUpAt) {
+		s.giveUp()
+		return
+	}
+	if s.up == nil && a.due(s.nextAttempt) {
+		s.latest = s.startUplink()
+		s.attempts = append(s.attempts, s.latest)
+		s.nextAttempt = a.now.Add(s.jitter(longestGap))
+		a.wakeBy(s.nextAttempt)
+	}
+}
+
+// jitter returns between half of d and d.
+func (s *session) jitter(d time.Duration) time.Duration {
+	return d - time.Duration(s.adapter.random.Int64N(int64(d/2)))
+}
+
+func (s *session) giveUp() {
+	if s.room != nil {
+		s.fail(proto.SeatExpired)
+		return
+	}
+	if errors.Is(s.obstacle, proto.Timeout) || errors.Is(s.obstacle, proto.ConnectionLost) {
+		s.obstacle = nil // something took the connection, but no relay answered on it
+	}
+	s.fail(reasonOf(s.obstacle, proto.Unreachable))
+}
+
+func reasonOf(err error, otherwise proto.Reason) proto.Reason {
+	if reason, ok := errors.AsType[proto.Reason](err); ok {
+		return reason
+	}
+	return otherwise
+}
+
+// backOff brings the next attempt forward, now that the latest is not hanging but over.
+func (s *session) backOff() {
+	s.backoff = min(max(2*s.backoff, firstBackoff), longestGap)
+	if sooner := s.latest.started.Add(s.jitter(s.backoff)); sooner.Before(s.nextAttempt) {
+		s.nextAttempt = sooner
+	}
+}
+
+func (s *session) attemptFailed(u *uplink, err error) {
+	s.attempts = slices.DeleteFunc(s.attempts, func(other *uplink) bool { return other == u })
+	s.obstacle = err
+	s.log().Debug().Err(err).Msg("an attempt failed")
+	// Once the relay has been met, a wrong certificate is more likely a captive portal.
+	if errors.Is(err, proto.BadCertificate) && s.version == 0 {
+		s.fail(proto.BadCertificate)
+	} else if u == s.latest {
+		s.backOff()
+	}
+}
+
+func (s *session) attemptWon(u *uplink, version uint8) {
+	s.attempts = slices.DeleteFunc(s.attempts, func(other *uplink) bool { return other == u })
+	s.abortAttempts()
+	s.up, s.version, s.obstacle = u, min(version, s.adapter.config.Version), nil
+	u.wonAt, u.beatAt, u.answeredAt = s.adapter.now, s.adapter.now, s.adapter.now
+	if s.seat == nil {
+		s.becomeConnected()
+		return
+	}
+	u.conn.Send(proto.Resume(s.seat.Code, s.seat.Token))
+	u.restateIdle = true
+}
+
+func (s *session) abortAttempts() {
+	for _, u := range s.attempts {
+		u.abort()
+	}
+	s.attempts = nil
+}
+
+// connectionLost starts recovery, unless it would have to guess whether there is a seat.
+func (s *session) connectionLost(u *uplink, why proto.Reason) {
+	if u.joinSent || u.leaveSent {
+		s.fail(proto.Unanswered)
+		return
+	}
+	now := s.adapter.now
+	if s.status == tick.Connected {
+		s.status, s.reason, s.giveUpAt = tick.Connecting, why, now.Add(s.recoveryWindow())
+		s.log().Warn().Str("reason", why.String()).Msg("lost the connection; recovering")
+	}
+	// A relay that accepts and closes at once must not be redialled at once.
+	if now.Sub(u.wonAt) < longestGap {
+		s.backOff()
+	} else {
+		s.backoff, s.nextAttempt = 0, now
+	}
+}
+
+func (s *session) recoveryWindow() time.Duration {
+	if s.room == nil {
+		return recoveryWindow
+	}
+	return max(recoveryWindow, s.room.detail.Hold+recoveryPastHold)
+}
+
+func (s *session) stage() tick.Stage {
+	switch {
+	case s.status != tick.Connecting:
+		return tick.NoStage
+	case s.up != nil:
+		return tick.Resuming
+	case slices.ContainsFunc(s.attempts, func(u *uplink) bool { return u.conn != nil }):
+		return tick.Authenticating
+	}
+	return tick.Dialling
+}

@@ -1,0 +1,150 @@
+package firmware
+
+import (
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+// A session is everything between an OPEN and the next OPEN or CLOSE. The zero
+// session is idle.
+type session struct {
+	adapter *Adapter
+	game    string
+	status  tick.Connection
+	reason  proto.Reason
+	version uint8 // agreed with the relay; 0 before the first connection
+
+	up *uplink // the connection that won, or nil
+	redial
+
+	// seat is what a resume needs. It outlasts room while a leave is pending.
+	seat        *proto.Welcome
+	room        *room
+	join        *proto.Join // accepted, and not yet answered in full
+	joinError   uint8
+	joinRefusal proto.Reason
+	differences []proto.Difference
+	plan        *proto.Plan
+	leaving     bool
+
+	wish        stateWish
+	stateSentAt time.Time
+	lastTick    time.Time
+
+	event     outgoingEvent
+	request   outgoingRequest
+	inbox     inbox
+	fragments fragmentQueues
+}
+
+// A stateWish is the room state that the console last asked for.
+type stateWish struct{ set, playing bool }
+
+func (a *Adapter) newSession(game string) *session {
+	s := &session{adapter: a, game: game, status: tick.Connecting, lastTick: a.now}
+	s.giveUpAt = a.now.Add(firstConnectionWindow)
+	s.log().Info().Str("relay", a.config.Relay.Addr).Str("game", game).Msg("connecting")
+	return s
+}
+
+func (s *session) log() *zerolog.Logger { return &s.adapter.config.Logger }
+
+func (s *session) active() bool { return s.status == tick.Connecting || s.status == tick.Connected }
+
+// seated reports whether the relay takes room frames from this adapter now.
+func (s *session) seated() bool { return s.status == tick.Connected && s.room != nil }
+
+// advance acts on the deadlines that have passed, and sends what is waiting.
+func (s *session) advance() {
+	a := s.adapter
+	if s.active() && a.due(a.lastCommand.Add(consoleSilence)) {
+		s.leave(proto.ConsoleSilent)
+	}
+	if s.up != nil {
+		s.up.checkPulse()
+	}
+	if s.status == tick.Connecting {
+		s.keepDialling()
+	}
+	if s.up != nil {
+		s.sendLeaveOrJoin()
+	}
+	if s.status == tick.Connected {
+		s.sendRequest()
+	}
+	if s.seated() {
+		s.sendEvent()
+		s.sendWish()
+		s.sendIdle()
+	}
+}
+
+func (s *session) becomeConnected() {
+	if s.status != tick.Connected {
+		s.log().Info().Bool("quic", s.up.conn.IsQUIC()).Uint8("version", s.version).Bool("resumed", s.room != nil).Msg("connected")
+	}
+	s.status, s.reason, s.obstacle = tick.Connected, proto.NoReason, nil
+}
+
+// leave gives up the seat and the connection. Unless the player chose to, a
+// version-3 relay is told why, so that a restore can still seat them.
+func (s *session) leave(why proto.Reason) {
+	if !s.active() {
+		return
+	}
+	if up := s.up; up != nil {
+		var last proto.Frame = proto.Leave{}
+		if why != proto.Left && s.version >= proto.Version3 && (s.room != nil || s.join != nil) {
+			last = proto.Abandon{Reason: why}
+		}
+		up.conn.Send(last)
+		up.close()
+	}
+	s.end(tick.Idle, why)
+	s.log().Info().Str("reason", why.String()).Msg("left the relay")
+}
+
+func (s *session) fail(why proto.Reason) {
+	s.end(tick.Failed, why)
+	s.log().Warn().Str("reason", why.String()).Str("cause", s.explain()).Msg("failed")
+}
+
+func (s *session) end(status tick.Connection, why proto.Reason) {
+	s.abort()
+	s.status, s.reason, s.seat, s.leaving = status, why, nil, false
+	s.vacate()
+}
+
+// abort cuts every connection and attempt.
+func (s *session) abort() {
+	s.abortAttempts()
+	if s.up != nil {
+		s.up.abort()
+	}
+}
+
+// sendWish asks for the console's room state until the room has it. Only a
+// master's wish counts, or an old one could undo another master's.
+func (s *session) sendWish() {
+	if s.room.master != s.room.slot {
+		s.wish = stateWish{}
+	}
+	if s.wish.set && s.wish.playing != s.room.playing && s.adapter.every(repeatEvery, &s.stateSentAt) {
+		s.up.conn.Send(proto.SetState{Playing: s.wish.playing})
+	}
+}
+
+func (s *session) sendIdle() {
+	if s.version < proto.Version3 {
+		return
+	}
+	idle := s.adapter.due(s.lastTick.Add(idleAfter))
+	if idle != s.up.saidIdle || s.up.restateIdle {
+		s.up.saidIdle, s.up.restateIdle = idle, false
+		s.up.conn.Send(proto.Idle{Idle: idle})
+	}
+}

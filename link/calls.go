@@ -124,7 +124,7 @@ type command struct {
 	reports uint64 // how many reports were older than the answer
 }
 
-func (c *Client) command(ctx context.Context, word tick.Command, payload []byte) (*command, error) {
+func (c *Client) command(word tick.Command, payload []byte) (*command, error) {
 	cmd := &command{word: word, payload: payload, done: make(chan struct{})}
 	for unsent := c.commands; ; unsent = nil {
 		select {
@@ -133,19 +133,17 @@ func (c *Client) command(ctx context.Context, word tick.Command, payload []byte)
 			return cmd, cmd.err
 		case <-c.alive.Done():
 			return nil, c.ended()
-		case <-ctx.Done():
-			return nil, ctx.Err()
 		}
 	}
 }
 
 // perform sends a command that starts work, and returns the first later report in which that work is over.
-func (c *Client) perform(ctx context.Context, word tick.Command, payload []byte, over func(tick.Report) bool) (report tick.Report, err error) {
-	cmd, err := c.command(ctx, word, payload)
+func (c *Client) perform(word tick.Command, payload []byte, over func(tick.Report) bool) (report tick.Report, err error) {
+	cmd, err := c.command(word, payload)
 	if err != nil {
 		return report, err
 	}
-	err = c.await(ctx, func() bool {
+	err = c.await(context.Background(), func() bool {
 		report = c.report
 		return c.reports > cmd.reports && over(report)
 	})
@@ -154,7 +152,7 @@ func (c *Client) perform(ctx context.Context, word tick.Command, payload []byte,
 
 // query reads one record from the adapter.
 func query[T any](c *Client, word tick.Command, parse func([]byte) (T, error)) (record T, err error) {
-	cmd, err := c.command(context.Background(), word, nil)
+	cmd, err := c.command(word, nil)
 	if err != nil {
 		return record, err
 	}
@@ -166,7 +164,7 @@ func query[T any](c *Client, word tick.Command, parse func([]byte) (T, error)) (
 
 // deliver performs a numbered command, whose fate the relay decides. last is the lane's counter.
 func (c *Client) deliver(word tick.Command, payload []byte, last *uint32, fate func(tick.Report) tick.Delivery) (tick.Report, error) {
-	report, err := c.perform(context.Background(), word, payload, func(r tick.Report) bool { return fate(r) != tick.Pending })
+	report, err := c.perform(word, payload, func(r tick.Report) bool { return fate(r) != tick.Pending })
 	if errors.Is(err, line.ErrRefused) {
 		return report, errNotSeated
 	}

@@ -24,8 +24,9 @@ type Client struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	// Each counter belongs to whoever holds the lane before it.
 	seatLane    lane
+	playingLane lane
+	// Each counter belongs to whoever holds the lane before it.
 	eventLane   lane
 	operation   uint32
 	requestLane lane
@@ -54,7 +55,10 @@ func Start(cfg Config) (*Client, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	c := &Client{cfg: cfg, commands: make(chan *command), seatLane: newLane(), eventLane: newLane(), requestLane: newLane()}
+	c := &Client{
+		cfg: cfg, commands: make(chan *command),
+		seatLane: newLane(), playingLane: newLane(), eventLane: newLane(), requestLane: newLane(),
+	}
 	c.alive, c.stop = context.WithCancel(context.Background())
 	c.setStatus(Status{Connection: Connecting})
 	c.workers.Go(newDriver(c).run)

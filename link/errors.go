@@ -3,6 +3,7 @@ package link
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/linkhold/linkhold/proto"
 )
@@ -32,10 +33,17 @@ func errorf(reason proto.Reason, format string, args ...any) *Error {
 
 // Error returns one sentence on the cause.
 func (e *Error) Error() string {
-	if e.detail == nil {
+	if e.detail != nil {
+		return e.detail.Error()
+	}
+	var differences []string
+	for _, d := range e.Differences {
+		differences = append(differences, fmt.Sprintf("%v %q", d.Kind, d.Name))
+	}
+	if differences == nil {
 		return e.Reason.Error()
 	}
-	return e.detail.Error()
+	return fmt.Sprintf("%v (%s)", e.Reason, strings.Join(differences, ", "))
 }
 
 // Unwrap returns the Reason, and the port's error if there was one.

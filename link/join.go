@@ -114,7 +114,7 @@ func (c *Client) enter(ctx context.Context, join proto.Join) error {
 	if err != nil {
 		return err
 	}
-	report, err := c.perform(context.Background(), word, payload, func(r tick.Report) bool {
+	report, err := c.perform(word, payload, func(r tick.Report) bool {
 		return !r.JoinPending && r.Connection != tick.Failed
 	})
 	if err != nil {
@@ -183,7 +183,7 @@ func (c *Client) leave() error {
 	if _, err := c.currentRoom(); err == errNotSeated { //nolint:errorlint // the client's end may wrap the same reason
 		return nil
 	}
-	_, err := c.perform(context.Background(), tick.CmdLeaveRoom, nil, func(r tick.Report) bool {
+	_, err := c.perform(tick.CmdLeaveRoom, nil, func(r tick.Report) bool {
 		return !r.InRoom && !r.LeavePending && r.Connection != tick.Failed
 	})
 	return err

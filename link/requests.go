@@ -13,6 +13,10 @@ const maxTurn = (math.MaxUint32 - 1) * time.Millisecond
 
 // SetPlaying starts or ends the match, and waits until the room shows it. Only the master may.
 func (c *Client) SetPlaying(ctx context.Context, playing bool) error {
+	return c.inLane(ctx, c.playingLane, func() error { return c.setPlaying(playing) }, nil)
+}
+
+func (c *Client) setPlaying(playing bool) error {
 	room, err := c.currentRoom()
 	if err != nil {
 		return err
@@ -24,7 +28,7 @@ func (c *Client) SetPlaying(ctx context.Context, playing bool) error {
 	if playing {
 		word = word.With(1)
 	}
-	report, err := c.perform(ctx, word, nil, func(r tick.Report) bool {
+	report, err := c.perform(word, nil, func(r tick.Report) bool {
 		return r.Connection == tick.Connected && (!r.InRoom || r.Playing == playing || r.Master != r.Slot)
 	})
 	switch {
@@ -80,6 +84,9 @@ func (c *Client) ask(ctx context.Context, request proto.Request, check func() er
 		return err
 	}, nil)
 }
+
+// anywhere is the check of a request that needs no seat.
+func anywhere() error { return nil }
 
 func (c *Client) mayAsk(ctx context.Context, check func() error) error {
 	if err := c.WaitConnected(ctx); err != nil {

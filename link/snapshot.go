@@ -72,7 +72,7 @@ func (c *Client) checkUnblocked() error {
 // Forget deletes the player's snapshot, as when the character has died.
 func (c *Client) Forget(ctx context.Context) error {
 	c.locked(func() { c.saves.forgets++ })
-	return c.ask(ctx, proto.Request{Kind: proto.Forget}, func() error { return nil })
+	return c.ask(ctx, proto.Request{Kind: proto.Forget}, anywhere)
 }
 
 // Restore asks for the player's last snapshot and a new seat in its room.
@@ -106,7 +106,7 @@ func (c *Client) restore(ctx context.Context) (plan proto.Plan, err error) {
 func (c *Client) Applied(ctx context.Context) error {
 	var epoch uint32
 	c.locked(func() { epoch = c.saves.planEpoch })
-	return c.ask(ctx, proto.Request{Kind: proto.Applied, Subject: epoch}, c.checkSeated)
+	return c.ask(ctx, proto.Request{Kind: proto.Applied, Subject: epoch}, anywhere)
 }
 
 func (c *Client) saveOnInterval() {

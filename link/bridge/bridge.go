@@ -22,7 +22,11 @@ const (
 )
 
 // ErrReported is wrapped by an error from Run that is in the output already.
-var ErrReported = errors.New("the bridge stopped")
+var ErrReported = errors.New("already reported")
+
+type reported struct{ error }
+
+func (e reported) Unwrap() []error { return []error{e.error, ErrReported} }
 
 // Config says what a bridge connects to and how it talks.
 type Config struct {
@@ -101,7 +105,7 @@ func (b *bridge) conclude(err error) error {
 		return fmt.Errorf("cannot write the output: %w", writeErr)
 	}
 	if status := b.client.Status(); status.Connection == link.Failed {
-		return fmt.Errorf("%w: %w", ErrReported, status.Err)
+		return reported{status.Err}
 	}
 	return err
 }
@@ -109,7 +113,7 @@ func (b *bridge) conclude(err error) error {
 func (b *bridge) serve(ctx context.Context, cfg Config) error {
 	if cfg.Entry != nil {
 		if _, err := cfg.Entry(ctx, b.client); b.complain(operation{}, err) {
-			return fmt.Errorf("%w: %w", ErrReported, err)
+			return reported{err}
 		}
 	}
 	lines := readLines(ctx, cfg.In)

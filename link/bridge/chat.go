@@ -110,7 +110,7 @@ func (c *chat) describe(event any) {
 		c.say("* you left room %s", c.room.Code)
 		c.room = link.Room{}
 	case link.BuildWarning:
-		c.say("! %v", proto.VersionMismatch)
+		c.say("! %v", &link.Error{Reason: proto.VersionMismatch, Differences: e.Differences})
 	case errorEvent:
 		c.say("! %s", e.cause)
 	case deliveryEvent:

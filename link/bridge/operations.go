@@ -176,11 +176,14 @@ func (b *bridge) setSnapshots(ctx context.Context, op operation) error {
 }
 
 func (b *bridge) save(ctx context.Context, op operation) error {
-	// An interval save must not put older bytes over these.
-	if data := op.payload(); b.snapshot.Load() != nil && len(data) <= proto.MaxSnapshot {
-		b.snapshot.Store(&data)
+	// An interval save must not put older bytes over these, nor these if they are refused.
+	data, automatic := op.payload(), b.snapshot.Swap(nil)
+	err := b.client.Save(ctx, data)
+	if err == nil && automatic != nil {
+		automatic = &data
 	}
-	return b.client.Save(ctx, op.payload())
+	b.snapshot.Store(automatic)
+	return err
 }
 
 func (b *bridge) autosave(_ context.Context, op operation) error {

@@ -1,0 +1,104 @@
+package spi
+
+import "github.com/linkhold/linkhold/proto/tick"
+
+// cmdSend is RELIABLE_SEND in the shape of Linkhold's commands, whose size is never taken for a command.
+const cmdSend = 0x4C000000 | tick.CmdReliableSend
+
+// begin reads a word that came while the port was idle.
+func (p *Port) begin(in uint32) step {
+	word := tick.Command(in)
+	if word == tick.CmdReliableSend {
+		// The console is starting an event again, so the held word was not a
+		// command but the size of an attempt whose first word went astray.
+		p.held = 0
+	}
+	p.release()
+	afterSend := p.justSent
+	p.justSent = false
+	p.current, _ = word.Split()
+
+	switch p.current {
+	case tick.CmdTick:
+		return p.tick()
+	case tick.CmdWideTick:
+		return p.receive(p.wideTick)
+	case tick.CmdOpen, tick.CmdJoin, tick.CmdReliableSend, cmdSend, tick.CmdEnter, tick.CmdRequest:
+		return p.receive(p.carryOut)
+	case tick.CmdReliableGet:
+		return p.event()
+	case tick.CmdStatus:
+		if afterSend && p.stall > 0 {
+			p.adapter.AwaitDelivery(p.stall)
+		}
+		return p.query(word)
+	case tick.CmdRoomInfo, tick.CmdIdentify, tick.CmdReport, tick.CmdRoster, tick.CmdExplain, tick.CmdDifference, tick.CmdPlan:
+		return p.query(word)
+	case tick.CmdClose, tick.CmdSetState, tick.CmdLeaveRoom:
+		p.held = word
+	}
+	return p.idle()
+}
+
+// tick serves a classic tick, in which the answer crosses the payload.
+func (p *Port) tick() step {
+	answer, ok := p.adapter.Handle(tick.CmdTick, tick.AppendTick(nil, new(tick.Fragment)))
+	if !ok {
+		return p.fail()
+	}
+	return swap(answer, func(payload []byte) step {
+		fragment, err := tick.ParseTick(payload)
+		if err != nil {
+			return p.fail()
+		}
+		p.adapter.SendFragment(fragment)
+		return p.succeed()
+	})
+}
+
+// wideTick answers a fragment whose trailing zeros the console may have left out.
+func (p *Port) wideTick(payload []byte) step {
+	var fragment tick.Fragment
+	copy(fragment[:], payload)
+	answer, ok := p.adapter.Handle(tick.CmdWideTick, fragment[:])
+	if !ok {
+		return p.refuse()
+	}
+	return say(tick.WordDone, func() step { return p.answer(answer, p.succeed) })
+}
+
+// carryOut runs a command that has a payload and no answer.
+func (p *Port) carryOut(payload []byte) step {
+	command := p.current
+	if command == cmdSend {
+		command = tick.CmdReliableSend
+	}
+	if _, ok := p.adapter.Handle(command, payload); !ok {
+		return p.refuse()
+	}
+	p.justSent = p.current == tick.CmdReliableSend
+	return say(tick.WordDone, p.succeed)
+}
+
+// query runs a command that has an answer and no payload. It refuses by staying
+// idle, just as for an unknown command: wordReady is no size.
+func (p *Port) query(word tick.Command) step {
+	answer, ok := p.adapter.Handle(word, nil)
+	if !ok {
+		return p.fail()
+	}
+	return p.answer(answer, p.succeed)
+}
+
+// event offers the first queued event, which stays queued until the console confirms it.
+func (p *Port) event() step {
+	answer, ok := p.adapter.Handle(tick.CmdReliableGet, tick.AppendReceipt(nil, 0))
+	event, err := tick.ParseEvent(answer)
+	if !ok || err != nil {
+		return p.fail()
+	}
+	return p.answer(answer, func() step {
+		p.adapter.TakeEvent(event.Receipt)
+		return p.succeed()
+	})
+}

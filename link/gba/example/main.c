@@ -1,0 +1,127 @@
+/* Gem Dash: two to four players race for gems. This file goes from screen to screen. */
+#include <string.h>
+
+#include "game.h"
+#include "match.h"
+#include "system.h"
+#include "video.h"
+
+uint8_t game_screen, game_cursor;
+char game_code[LH_CODE_LENGTH + 1] = "000000";
+lh_reason game_trouble;
+
+static void go_to(int screen) {
+    static const char *const names[] = {"menu", "code", "joining", "lobby", "play", "result", "trouble"};
+    if (screen == game_screen) return;
+    game_screen = screen;
+    game_cursor = 0;
+    debug(format("screen %s", names[screen]));
+}
+
+static void go_to_trouble(lh_reason reason) {
+    game_trouble = reason;
+    debug(format("trouble %s", lh_reason_name(reason)));
+    go_to(TROUBLE);
+}
+
+static void go_to_menu(void) {
+    lh_leave();
+    if (lh_status()->connection == LH_FAILED) lh_open(&match_config);
+    go_to(MENU);
+}
+
+static void await_seat(lh_result result) {
+    match_clear();
+    if (result == LH_OK) go_to(JOINING);
+}
+
+static void move_cursor(int by, int count) { game_cursor = (game_cursor + count + by) % count; }
+
+static void update_menu(void) {
+    static const lh_room_options room = {.players = PLAYERS};
+    move_cursor(axis(keys_pressed, KEY_UP, KEY_DOWN), MENU_ITEMS);
+    if (!(keys_pressed & KEY_A)) return;
+    switch (game_cursor) {
+    case QUICK_MATCH: await_seat(lh_match(&room)); break;
+    case CREATE_ROOM: await_seat(lh_create(&room)); break;
+    case JOIN_BY_CODE: go_to(CODE); break;
+    case REJOIN: await_seat(lh_restore()); break;
+    }
+}
+
+static void update_code(void) {
+    move_cursor(axis(keys_pressed, KEY_LEFT, KEY_RIGHT), LH_CODE_LENGTH);
+    char *digit = &game_code[game_cursor];
+    *digit = '0' + (*digit - '0' + 10 + axis(keys_pressed, KEY_DOWN, KEY_UP)) % 10;
+    if (keys_pressed & KEY_A) await_seat(lh_join(game_code));
+}
+
+static void update_joining(const lh_link_status *link) {
+    if (link->joining) return;
+    if (link->in_room) {
+        memcpy(game_code, link->room.code, sizeof game_code);
+        debug(format("room %s slot %d", link->room.code, link->room.slot));
+        go_to(LOBBY);
+    } else {
+        go_to_trouble(lh_plan() ? lh_plan()->no_seat : link->join_refusal);
+    }
+}
+
+bool game_can_start(void) {
+    const lh_link_status *link = lh_status();
+    int present = 0;
+    for (int slot = 0; slot < PLAYERS; slot++) present += link->room.seats[slot].presence == LH_PRESENT;
+    return present >= 2 && link->room.master == link->room.slot && link->connection == LH_CONNECTED && !match_is_running();
+}
+
+static void update_room(void) {
+    if (keys_pressed & KEY_START && game_can_start()) match_start();
+    go_to(match_is_running() ? PLAY : match_is_over() ? RESULT : LOBBY);
+}
+
+static void update_screen(const lh_link_status *link) {
+    if (link->connection == LH_FAILED && game_screen != TROUBLE)
+        go_to_trouble(link->reason);
+    else if (keys_pressed & (game_screen == PLAY ? KEY_SELECT : KEY_B))
+        go_to_menu();
+    else if (game_screen == MENU)
+        update_menu();
+    else if (game_screen == CODE)
+        update_code();
+    else if (game_screen == JOINING)
+        update_joining(link);
+    else if (game_screen != TROUBLE)
+        update_room();
+}
+
+static void log_changes(const lh_link_status *link) {
+    static const char *const connections[] = {"disconnected", "connecting", "connected", "reconnecting", "failed"};
+    static const char *const presences[] = {"gone", "present", "away"};
+    static lh_connection connection;
+    static lh_presence presence[PLAYERS];
+    static uint8_t master = LH_NO_SLOT;
+
+    if (link->connection != connection) debug(format("status %s", connections[link->connection]));
+    connection = link->connection;
+    for (int slot = 0; slot < PLAYERS; slot++) {
+        lh_presence now = link->room.seats[slot].presence;
+        if (link->in_room && now != presence[slot] && now <= LH_AWAY) debug(format("seat %d %s", slot, presences[now]));
+        presence[slot] = now;
+    }
+    if (link->room.master != master && link->room.master != LH_NO_SLOT) debug(format("master %d", link->room.master));
+    master = link->room.master;
+}
+
+int main(void) {
+    video_start();
+    lh_open(&match_config);
+    for (;;) {
+        next_frame();
+        video_show();
+        lh_poll();
+        log_changes(lh_status());
+        match_update();
+        update_screen(lh_status());
+        draw_screen();
+    }
+}

@@ -1,0 +1,1169 @@
+/* Linkhold for the Game Boy Advance. linkhold.h is the interface;
+ * docs/word-exchange.md and docs/link-protocol.md give the words and records.
+ *
+ * From the bottom up: words, exchanges, messages, records, chores, the poll,
+ * and the calls. A call only notes what the game wants; lh_poll gets it done.
+ */
+#include "linkhold.h"
+
+#include <string.h>
+
+/* Where the library's memory goes. It need not start zeroed, and may be in EWRAM. */
+#ifndef LH_STORAGE
+#define LH_STORAGE
+#endif
+
+#define REG_VCOUNT (*(volatile uint16_t *)0x04000006)
+#define REG_SIODATA32 (*(volatile uint32_t *)0x04000120)
+#define REG_SIOCNT (*(volatile uint16_t *)0x04000128)
+#define REG_RCNT (*(volatile uint16_t *)0x04000134)
+#define REG_IME (*(volatile uint16_t *)0x04000208)
+
+enum { SIO_NOT_READY = 0x0008, SIO_START = 0x0080, SIO_SLAVE_32 = 0x1000 };
+
+#define WORD_PROBE 0x4E455421u
+#define WORD_READY 0xCAFEBABEu
+#define WORD_WAITING 0xBEEFCAFEu
+#define WORD_DONE 0x1500C0DEu
+#define WORD_REFUSED 0xDEADBEEFu
+
+enum {
+    CMD_OPEN = 0x031,
+    CMD_CLOSE = 0x032,
+    CMD_SET_STATE = 0x034,
+    CMD_JOIN = 0x037,
+    CMD_LEAVE_ROOM = 0x038,
+    CMD_ROOM_INFO = 0x039,
+    CMD_TICK = 0x03A | 30 << 8, /* with the µs that this code needs between words */
+    CMD_RELIABLE_SEND = 0x135,
+    CMD_RELIABLE_GET = 0x136,
+    CMD_STATUS = 0x233,
+    CMD_IDENTIFY = 0x4C000001,
+    CMD_ROSTER = 0x4C000003,
+    CMD_EXPLAIN = 0x4C000004,
+    CMD_ENTER = 0x4C000005,
+    CMD_REQUEST = 0x4C000006,
+    CMD_DIFFERENCE = 0x4C000007,
+    CMD_PLAN = 0x4C000008,
+    CMD_WIDE_TICK = 0x4C000009,
+    CMD_SEND = 0x4C000135 /* RELIABLE_SEND, with a size that is never taken for a command */
+};
+
+enum { ADAPTER_IDLE, ADAPTER_CONNECTING, ADAPTER_CONNECTED, ADAPTER_FAILED };
+enum { JOIN_CREATE, JOIN_CODE, JOIN_MATCH, JOIN_RESTORE = 4 };
+enum { KICK = 1, GIVE_TURN, END_TURN, SNAPSHOTS_ON, SNAPSHOTS_OFF, SAVE, APPLIED, FORGET };
+
+/* Fixed by the protocol. */
+enum {
+    RECONNECTING_AFTER = 30, /* failed ticks */
+    FAILED_AFTER = 600,
+    STATUS_EVERY = 20, /* good ticks */
+    PROBES = 12,
+    PROBE_FRAMES = 360,
+    ALIGN_TRIES = 8,
+    FRAGMENT_BYTES = 60,
+    MAX_FRAGMENTS = 8,
+    TICK_WORDS = 18,
+    MAX_RECORD = 1024
+};
+
+/* Tuning. */
+enum {
+    WORD_TIMEOUT = 27,  /* scanlines of 73 µs: all that a pulled cable costs a poll */
+    STALL_WORDS = 256,  /* how long an adapter may put off an answer */
+    CHORE_WORDS = 64,   /* a poll starts no further chore after this many */
+    IDENTIFY_TRIES = 3, /* unanswered, before the adapter counts as classic */
+    POLLS_A_SECOND = 60,
+    DEFAULT_TICK_HZ = 20,
+    DEFAULT_SAVE_SECONDS = 5
+};
+
+/* The records, as they lie on the wire: the GBA is little-endian too, and every field is aligned. */
+
+typedef struct {
+    uint16_t seq;
+    uint8_t place; /* index << 4 | count */
+    uint8_t size;
+    uint8_t data[FRAGMENT_BYTES];
+} fragment_record;
+
+typedef struct {
+    fragment_record fragment;
+    uint8_t from, events_waiting;
+    uint16_t zero;
+    uint32_t generation;
+} tick_record;
+
+typedef struct {
+    uint32_t from, generation;
+    fragment_record fragment; /* cut to the words that it uses */
+} incoming_record;
+
+typedef struct {
+    uint32_t mode, key_size;
+    char key[LH_MAX_GAME_KEY + 1];
+} open_record;
+
+typedef struct {
+    uint32_t players;
+    uint8_t mode, is_public, code_size, params_size;
+    char code[8], params[LH_MAX_PARAMS + 1];
+} join_record;
+
+typedef struct {
+    join_record join;
+    uint16_t hold_seconds;
+    uint8_t relaxed, type_count;
+    char version[LH_MAX_BUILD_NAME + 1];
+    struct {
+        char name[LH_MAX_BUILD_NAME + 1];
+        uint32_t hash;
+    } types[LH_MAX_BUILD_TYPES];
+} enter_record;
+
+typedef struct {
+    uint8_t connection, slot, seats, occupied, capacity, playing, master, delivery;
+    uint8_t ticket, events_waiting, away, in_room, join_error, join_pending, leave_pending, version;
+    uint32_t operation;
+} status_record;
+
+typedef struct {
+    status_record status;
+    uint32_t boot_id, revision;
+    uint8_t relay_version, stage, reason, join_refusal;
+    uint32_t request;
+    uint8_t request_delivery, request_refusal, differences, plan_offered, carrier, zero;
+    uint16_t round_trip_ms;
+} report_record;
+
+typedef struct {
+    uint32_t version, boot_id;
+    uint8_t id[8];
+    char name[LH_MAX_NAME + 1];
+} identity_record;
+
+typedef struct {
+    uint32_t room_id;
+    char code[8], names[LH_MAX_SEATS][LH_MAX_NAME + 1];
+} room_info_record;
+
+typedef struct {
+    char name[LH_MAX_NAME + 1];
+    uint32_t generation;
+    uint8_t player[8];
+    uint32_t ms_left, departed;
+    uint8_t presence, flags, reason, departed_reason;
+} seat_record;
+
+typedef struct {
+    uint32_t revision, room_id;
+    char code[8];
+    uint8_t slot, master, capacity, playing, relaxed, snapshots, turn_slot, zero;
+    uint32_t hold_ms, epoch, turn_number, turn_ms_left;
+    seat_record seats[LH_MAX_SEATS];
+} roster_record;
+
+typedef struct {
+    uint32_t operation;
+    uint8_t data[LH_MAX_MESSAGE];
+} send_record;
+
+typedef struct {
+    uint32_t size, from, generation, receipt;
+    uint8_t data[LH_MAX_MESSAGE];
+} event_record;
+
+typedef struct {
+    uint32_t number;
+    uint8_t kind, slot, zero[2];
+    uint32_t subject, limit_ms;
+} request_record;
+
+typedef struct {
+    request_record request;
+    uint8_t data[LH_MAX_MESSAGE];
+} save_record;
+
+typedef struct {
+    uint8_t slot, no_seat, zero[2];
+    uint32_t room_id, epoch;
+    uint8_t data[LH_MAX_MESSAGE];
+} plan_record;
+
+typedef struct {
+    uint32_t kind;
+    char name[LH_MAX_BUILD_NAME + 1];
+} difference_record;
+
+/* The library's memory. */
+
+typedef struct {
+    size_t size;
+    uint8_t data[LH_MAX_MESSAGE];
+} buffer;
+
+/* One other player's state: the message being assembled, and the last whole one. */
+typedef struct {
+    uint32_t generation, whole_generation;
+    uint16_t seq;
+    uint8_t place; /* that the next fragment must have */
+    buffer partial, whole;
+} sender;
+
+typedef enum { CLOSED, PROBING, IDENTIFYING, OPENING, TICKING } link_phase;
+typedef enum { SETTLED, WANTED, SENT } progress;
+
+static link_phase phase;
+static lh_link_status status;
+
+static struct {
+    lh_config config;
+    uint32_t polls;
+    unsigned probes, identify_tries;
+    uint32_t boot_id; /* 0 for a classic adapter */
+    bool was_connected;
+
+    bool in_step;         /* every exchange since the last good tick has worked */
+    unsigned words;       /* swapped since the chores began */
+    unsigned tick_credit; /* a tick is due at POLLS_A_SECOND */
+    unsigned status_age;  /* good ticks since the last STATUS */
+    bool status_due, room_due;
+    status_record adapter; /* as last read */
+    uint32_t revision;
+
+    progress join, leave, set_state;
+    bool want_playing;
+    join_record join_record;
+    uint16_t hold_seconds;
+    bool relaxed;
+
+    buffer next_state, state; /* waiting, and going out */
+    uint16_t state_seq;
+    unsigned state_index;
+    sender senders[LH_MAX_SEATS];
+
+    struct {
+        size_t size;
+        send_record record;
+    } outbox[LH_EVENT_QUEUE];
+    unsigned outbox_head;
+    uint32_t operation; /* the last one given out */
+    bool head_accepted;
+
+    event_record inbox[LH_EVENT_QUEUE];
+    unsigned inbox_head, inbox_count, events_waiting;
+    uint32_t receipt;
+
+    request_record next_request; /* the game's, until the adapter is free */
+    save_record request;         /* in flight, if it has a kind */
+    size_t request_size;
+    uint32_t request_number;
+    bool request_accepted;
+
+    bool blocked;
+    uint32_t polls_to_save;
+    enum { NO_PLAN, PLAN_DUE, PLAN_READ, PLAN_APPLIED } plan_state;
+    plan_record plan_record;
+    lh_restore_plan plan;
+
+    /* The record of the exchange under way. */
+    union {
+        uint8_t bytes[MAX_RECORD];
+        uint32_t words[MAX_RECORD / 4];
+        fragment_record fragment;
+        tick_record tick;
+        open_record open;
+        enter_record enter;
+        status_record status;
+        report_record report;
+        identity_record identity;
+        room_info_record room_info;
+        roster_record roster;
+        event_record event;
+        plan_record plan;
+        difference_record difference;
+    } io;
+    size_t io_size; /* of the last answer */
+} lh LH_STORAGE;
+
+static size_t words_for(size_t bytes) { return (bytes + 3) / 4; }
+static size_t length(const char *text) { return text ? strlen(text) : 0; }
+
+/* Fills a zeroed field with a string that is known to fit, and returns its length. */
+static size_t put_text(char *field, const char *text) {
+    size_t size = length(text);
+    if (size > 0) memcpy(field, text, size);
+    return size;
+}
+
+static void get_text(char *text, const char *field, size_t longest) {
+    memcpy(text, field, longest);
+    text[longest] = '\0';
+}
+
+/* ---- Words ---- */
+
+static uint32_t hash(const void *record, size_t size) {
+    const uint8_t *bytes = record;
+    uint32_t h = 2166136261u;
+    while (size--) h = (h ^ *bytes++) * 16777619u;
+    return h;
+}
+
+/* Offers a word and waits for the adapter to clock it. The scanline counter
+ * times the wait, so that the game keeps all four timers. */
+static bool swap(uint32_t out, uint32_t *in) {
+    REG_SIODATA32 = out;
+    REG_SIOCNT = SIO_SLAVE_32;
+    REG_SIOCNT = SIO_SLAVE_32 | SIO_START | SIO_NOT_READY;
+    lh.words++;
+    unsigned line = REG_VCOUNT, waited = 0;
+    while (REG_SIOCNT & SIO_START) {
+        if (REG_VCOUNT == line) continue;
+        line = REG_VCOUNT;
+        if (++waited > WORD_TIMEOUT) {
+            REG_SIOCNT = SIO_SLAVE_32 | SIO_NOT_READY;
+            return false;
+        }
+    }
+    *in = REG_SIODATA32;
+    return true;
+}
+
+static bool expect(uint32_t out, uint32_t expected) {
+    uint32_t in;
+    return swap(out, &in) && in == expected;
+}
+
+static bool await_ready(uint32_t out, unsigned tries) {
+    uint32_t in = 0;
+    while (in != WORD_READY)
+        if (tries-- == 0 || !swap(out, &in)) return false;
+    return true;
+}
+
+/* ---- Exchanges ---- */
+
+static bool put_size(uint32_t command, size_t size) {
+    if (command >> 24) return expect(size << 16, 0);
+    if (expect(size, 0)) return true;
+    /* The adapter may have missed the command and taken the size for one. This takes it back. */
+    if (command == CMD_RELIABLE_SEND) expect(command, WORD_READY);
+    return false;
+}
+
+static bool put_packet(uint32_t command, const void *record, size_t size) {
+    const uint32_t *words = record;
+    uint32_t sum = hash(record, size);
+    if (!expect(command, WORD_READY) || !put_size(command, size) || !expect(sum, 0)) return false;
+    for (size_t i = 0; i < words_for(size); i++)
+        if (!expect(words[i], 0)) return false;
+    return expect(0, WORD_DONE);
+}
+
+/* Reads an answer into lh.io. It hashes as it goes, because a long pause would end the exchange. */
+static bool get_packet(size_t least) {
+    uint32_t size, sum, h = hash(NULL, 0), in;
+    if (!await_ready(WORD_WAITING, STALL_WORDS) || !swap(0, &size) || size > MAX_RECORD || !swap(0, &sum)) return false;
+    for (size_t i = 0; i < size; i++) {
+        if (i % 4 == 0 && !swap(0, &lh.io.words[i / 4])) return false;
+        h = (h ^ lh.io.bytes[i]) * 16777619u;
+    }
+    bool intact = h == sum && size >= least;
+    lh.io_size = size;
+    /* Once it is intact the answer counts, heard or not: the adapter may already have dropped an event. */
+    swap(intact ? WORD_DONE : WORD_REFUSED, &in);
+    return intact;
+}
+
+/* Every exchange runs between begin and end. After a bad one the port stays
+ * quiet until the next tick, which is time enough for the adapter to go idle. */
+static uint16_t begin(void) {
+    uint16_t interrupts = REG_IME;
+    if (!lh.config.keep_interrupts) REG_IME = 0;
+    return interrupts;
+}
+
+static bool end(uint16_t interrupts, bool good) {
+    REG_IME = interrupts;
+    return lh.in_step = good;
+}
+
+/* The zero that follows the command releases it at once. */
+static bool order(uint32_t command) {
+    uint16_t interrupts = begin();
+    return end(interrupts, expect(command, WORD_READY) && expect(0, WORD_READY));
+}
+
+static bool tell(uint32_t command, const void *record, size_t size) {
+    uint16_t interrupts = begin();
+    return end(interrupts, put_packet(command, record, size));
+}
+
+static bool ask(uint32_t command, size_t least) {
+    uint16_t interrupts = begin();
+    return end(interrupts, expect(command, WORD_READY) && get_packet(least));
+}
+
+/* Both ticks send the fragment in lh.io and leave their answer there. */
+static bool exchange_wide_tick(void) {
+    size_t size = lh.io.fragment.seq ? offsetof(fragment_record, data) + lh.io.fragment.size : 0;
+    uint16_t interrupts = begin();
+    return end(interrupts, await_ready(0, ALIGN_TRIES) && put_packet(CMD_WIDE_TICK, &lh.io, size) &&
+                               get_packet(sizeof(report_record)));
+}
+
+static bool exchange_classic_tick(void) {
+    uint16_t interrupts = begin();
+    bool good = await_ready(0, ALIGN_TRIES) && expect(CMD_TICK, WORD_READY);
+    for (unsigned i = 0; good && i < TICK_WORDS; i++) good = swap(lh.io.words[i], &lh.io.words[i]);
+    return end(interrupts, good && lh.io.tick.zero == 0);
+}
+
+/* ---- State ---- */
+
+static unsigned fragments_for(size_t size) { return (size + FRAGMENT_BYTES - 1) / FRAGMENT_BYTES; }
+
+static void fill(buffer *b, const void *data, size_t size) {
+    memcpy(b->data, data, size);
+    b->size = size;
+}
+
+/* Puts the fragment that is due into lh.io. It is the same until a tick has carried it. */
+static void load_fragment(void) {
+    memset(&lh.io.tick, 0, sizeof lh.io.tick);
+    if (lh.state.size == 0 && lh.next_state.size > 0) {
+        fill(&lh.state, lh.next_state.data, lh.next_state.size);
+        lh.next_state.size = lh.state_index = 0;
+        if (++lh.state_seq == 0) lh.state_seq = 1;
+    }
+    if (lh.state.size == 0) return;
+    size_t offset = lh.state_index * FRAGMENT_BYTES, rest = lh.state.size - offset;
+    fragment_record *f = &lh.io.fragment;
+    f->seq = lh.state_seq;
+    f->place = lh.state_index << 4 | fragments_for(lh.state.size);
+    f->size = rest < FRAGMENT_BYTES ? rest : FRAGMENT_BYTES;
+    memcpy(f->data, lh.state.data + offset, f->size);
+}
+
+static void fragment_sent(void) {
+    if (++lh.state_index * FRAGMENT_BYTES >= lh.state.size) lh.state.size = 0;
+}
+
+static bool is_last(const fragment_record *f) { return (f->place >> 4) + 1 == (f->place & 15); }
+
+static bool is_valid(const fragment_record *f) {
+    unsigned index = f->place >> 4, count = f->place & 15;
+    return f->seq != 0 && count <= MAX_FRAGMENTS && index < count &&
+           (f->size == FRAGMENT_BYTES || (is_last(f) && f->size >= 1 && f->size < FRAGMENT_BYTES));
+}
+
+static void assemble(uint32_t from, uint32_t generation, const fragment_record *f) {
+    if (from >= LH_MAX_SEATS || !is_valid(f) || lh.leave != SETTLED) return;
+    sender *s = &lh.senders[from];
+    if (generation != s->generation || f->seq != s->seq) {
+        s->generation = generation;
+        s->seq = f->seq;
+        s->place = f->place & 15;
+        s->partial.size = 0;
+    }
+    if (f->place != s->place) return; /* a repeat, or the rest of a message with a hole in it */
+    s->place += 1 << 4;
+    memcpy(s->partial.data + s->partial.size, f->data, f->size);
+    s->partial.size += f->size;
+    if (!is_last(f)) return;
+    fill(&s->whole, s->partial.data, s->partial.size);
+    s->whole_generation = generation;
+}
+
+/* ---- Events and requests ---- */
+
+static void settle_event(lh_delivery delivery) {
+    if (delivery == LH_DELIVERED)
+        status.events_delivered++;
+    else
+        status.events_lost++;
+    status.events_pending--;
+    lh.outbox_head = (lh.outbox_head + 1) % LH_EVENT_QUEUE;
+    lh.head_accepted = false;
+}
+
+static void follow_event(const status_record *s) {
+    if (status.events_pending == 0) return;
+    lh.head_accepted = s->operation == lh.outbox[lh.outbox_head].record.operation;
+    if (lh.head_accepted && s->delivery >= LH_DELIVERED) settle_event(s->delivery);
+}
+
+static void settle_request(lh_delivery delivery, lh_reason refusal) {
+    if (lh.request.request.kind == SAVE) {
+        status.saves += delivery == LH_DELIVERED && refusal == LH_REASON_NONE;
+        status.save_refusal = refusal;
+    } else {
+        status.request = delivery;
+        status.request_refusal = refusal;
+    }
+    lh.request.request.kind = 0;
+}
+
+static void follow_request(const report_record *r) {
+    if (lh.request.request.kind == 0) return;
+    lh.request_accepted = r->request == lh.request.request.number;
+    if (lh.request_accepted && r->request_delivery >= LH_DELIVERED)
+        settle_request(r->request_delivery, r->request_refusal);
+}
+
+static void launch(request_record request, size_t data_size) {
+    request.number = ++lh.request_number;
+    lh.request.request = request;
+    lh.request_size = sizeof request + data_size;
+    lh.request_accepted = false;
+}
+
+static void restart_save_interval(void) { lh.polls_to_save = lh.config.save_seconds * POLLS_A_SECOND; }
+
+static bool save_is_due(void) {
+    return lh.polls_to_save == 0 && lh.config.save && !lh.blocked && status.room.snapshots &&
+           status.connection == LH_CONNECTED && lh.plan_state == NO_PLAN;
+}
+
+static void launch_save(void) {
+    restart_save_interval();
+    size_t size = lh.config.save(lh.request.data);
+    if (size > LH_MAX_MESSAGE)
+        status.save_refusal = LH_REASON_TOO_BIG;
+    else if (size > 0)
+        launch((request_record){.kind = SAVE, .subject = status.room.epoch}, size);
+}
+
+/* The adapter takes one request at a time, and the game's come before a save. */
+static void launch_next_request(void) {
+    if (lh.request.request.kind != 0) return;
+    if (lh.next_request.kind != 0) {
+        launch(lh.next_request, 0);
+        lh.next_request.kind = 0;
+    } else if (save_is_due()) {
+        launch_save();
+    }
+}
+
+/* ---- The room and the connection ---- */
+
+static void clear_room(void) {
+    status.in_room = false;
+    memset(&status.room, 0, sizeof status.room);
+    status.room.slot = status.room.master = status.room.turn.slot = LH_NO_SLOT;
+}
+
+/* Ends all that was under way in the room. Events that have arrived can still be read. */
+static void lose_seat(void) {
+    clear_room();
+    while (status.events_pending > 0) settle_event(LH_LOST);
+    if (status.request == LH_PENDING) status.request = LH_LOST;
+    lh.request.request.kind = lh.next_request.kind = 0;
+    lh.state.size = lh.next_state.size = lh.events_waiting = 0;
+    lh.set_state = SETTLED;
+    for (unsigned slot = 0; slot < LH_MAX_SEATS; slot++) lh.senders[slot].seq = lh.senders[slot].whole.size = 0;
+}
+
+static void stop(lh_connection connection, lh_reason reason) {
+    lose_seat();
+    phase = CLOSED;
+    lh.plan_state = NO_PLAN;
+    status.connection = connection;
+    status.reason = reason;
+    status.stage = LH_STAGE_NONE;
+    status.joining = false;
+}
+
+static void follow_connection(unsigned connection, lh_reason reason) {
+    status.reason = reason;
+    if (connection == ADAPTER_CONNECTED) {
+        status.connection = LH_CONNECTED;
+        lh.was_connected = true;
+    } else if (connection == ADAPTER_CONNECTING) {
+        status.connection = lh.was_connected ? LH_RECONNECTING : LH_CONNECTING;
+    } else {
+        /* An adapter that is idle for no reason has forgotten the OPEN. */
+        stop(LH_FAILED, connection == ADAPTER_IDLE && !reason ? LH_REASON_ADAPTER_RESET : reason);
+    }
+}
+
+/* Nothing confirms a one-word command, so each is repeated until STATUS shows its effect. */
+static void follow_orders(const status_record *s) {
+    if (lh.leave == SENT && !s->leave_pending) lh.leave = s->in_room || s->join_pending ? WANTED : SETTLED;
+    if (lh.set_state == SENT) lh.set_state = s->master == s->slot && s->playing != lh.want_playing ? WANTED : SETTLED;
+}
+
+static void follow_status(const status_record *s, lh_reason reason, lh_reason join_refusal) {
+    lh.room_due |= s->occupied != lh.adapter.occupied || s->in_room != lh.adapter.in_room;
+    lh.adapter = *s;
+    lh.events_waiting = s->events_waiting;
+    follow_event(s);
+    follow_orders(s);
+    if (lh.join == SENT && !s->join_pending) {
+        lh.join = SETTLED;
+        lh.room_due = true;
+        status.join_refusal = join_refusal;
+    }
+    follow_connection(s->connection, reason);
+}
+
+static void follow_report(const report_record *r) {
+    if (r->boot_id != lh.boot_id) {
+        stop(LH_FAILED, LH_REASON_ADAPTER_RESET);
+        return;
+    }
+    status.extended = r->relay_version >= 3;
+    status.stage = r->stage;
+    status.round_trip_ms = r->round_trip_ms;
+    status.differences = r->differences;
+    lh.room_due |= r->revision != lh.revision;
+    if (!r->plan_offered)
+        lh.plan_state = NO_PLAN;
+    else if (lh.plan_state == NO_PLAN)
+        lh.plan_state = PLAN_DUE;
+    follow_request(r);
+    follow_status(&r->status, r->reason, r->join_refusal);
+}
+
+/* Notes that the room has been read, and returns whether the game has a seat to be shown. */
+static bool room_read(bool seated) {
+    seated = seated && lh.leave == SETTLED;
+    if (status.in_room && !seated) lose_seat();
+    if (!status.in_room && seated) restart_save_interval();
+    status.in_room = seated;
+    lh.room_due = false;
+    return seated;
+}
+
+static void show_seat(lh_seat *seat, const seat_record *r) {
+    seat->presence = r->presence;
+    get_text(seat->name, r->name, LH_MAX_NAME);
+    seat->generation = r->generation;
+    memcpy(seat->player, r->player, sizeof seat->player);
+    seat->idle = r->flags & 1;
+    seat->restoring = r->flags & 2;
+    seat->reason = r->reason;
+    seat->ms_left = r->ms_left;
+    seat->departed = r->departed;
+    seat->departed_reason = r->departed_reason;
+}
+
+static void show_roster(lh_room *room, const roster_record *r) {
+    room->id = r->room_id;
+    get_text(room->code, r->code, LH_CODE_LENGTH);
+    room->slot = r->slot;
+    room->master = r->master;
+    room->capacity = r->capacity;
+    room->playing = r->playing;
+    room->relaxed = r->relaxed;
+    room->snapshots = r->snapshots;
+    room->epoch = r->epoch;
+    room->hold_ms = r->hold_ms;
+    room->turn.number = r->turn_number;
+    room->turn.slot = r->turn_slot;
+    room->turn.ms_left = r->turn_ms_left;
+    for (unsigned slot = 0; slot < LH_MAX_SEATS; slot++) show_seat(&room->seats[slot], &r->seats[slot]);
+}
+
+static void show_classic_status(lh_room *room, const status_record *s) {
+    room->slot = s->slot;
+    room->master = s->master;
+    room->capacity = s->capacity;
+    room->playing = s->playing;
+    for (unsigned slot = 0; slot < LH_MAX_SEATS; slot++) {
+        room->seats[slot].presence = s->away >> slot & 1 ? LH_AWAY : s->occupied >> slot & 1 ? LH_PRESENT : LH_GONE;
+        room->seats[slot].ms_left = LH_NO_DEADLINE;
+    }
+}
+
+static void show_room_info(lh_room *room, const room_info_record *r) {
+    room->id = r->room_id;
+    get_text(room->code, r->code, LH_CODE_LENGTH);
+    for (unsigned slot = 0; slot < LH_MAX_SEATS; slot++) get_text(room->seats[slot].name, r->names[slot], LH_MAX_NAME);
+    show_classic_status(room, &lh.adapter);
+}
+
+static lh_reason reason_for_error(unsigned code) {
+    static const uint8_t reasons[] = {LH_REASON_NONE,         LH_REASON_MALFORMED,      LH_REASON_AUTH_FAILED,
+                                      LH_REASON_NO_SUCH_ROOM, LH_REASON_TOO_FAST,       LH_REASON_TOO_BIG,
+                                      LH_REASON_UNKNOWN_GAME, LH_REASON_NOT_MASTER,     LH_REASON_ROOM_FULL,
+                                      LH_REASON_ROOM_PLAYING, LH_REASON_DELIVERY_FAILED};
+    return code < sizeof reasons ? reasons[code] : LH_REASON_MALFORMED;
+}
+
+/* ---- Chores: one exchange each, and still due if it fails ---- */
+
+static void read_status(void) {
+    if (!ask(CMD_STATUS, sizeof(status_record))) return;
+    lh.status_due = false;
+    if (lh.status_age >= STATUS_EVERY) {
+        lh.status_age = 0;
+        lh.room_due = true;
+    }
+    follow_status(&lh.io.status, LH_REASON_NONE, reason_for_error(lh.io.status.join_error));
+    if (status.in_room && lh.adapter.in_room) show_classic_status(&status.room, &lh.adapter);
+}
+
+static void read_room_info(void) {
+    if (lh.adapter.in_room && !ask(CMD_ROOM_INFO, sizeof(room_info_record))) return;
+    if (room_read(lh.adapter.in_room)) show_room_info(&status.room, &lh.io.room_info);
+}
+
+static void read_roster(void) {
+    if (!ask(CMD_ROSTER, sizeof(roster_record))) return;
+    lh.revision = lh.io.roster.revision;
+    if (room_read(lh.io.roster.slot < LH_MAX_SEATS)) show_roster(&status.room, &lh.io.roster);
+}
+
+static void read_plan(void) {
+    const plan_record *r = &lh.plan_record;
+    if (!ask(CMD_PLAN, offsetof(plan_record, data)) || lh.io_size > sizeof *r) return;
+    lh.plan_record = lh.io.plan;
+    lh.plan = (lh_restore_plan){r->slot, r->no_seat, r->room_id, r->epoch, lh.io_size - offsetof(plan_record, data), r->data};
+    lh.plan_state = PLAN_READ;
+}
+
+static void read_event(void) {
+    const event_record *e = &lh.io.event;
+    if (!ask(CMD_RELIABLE_GET, offsetof(event_record, data))) return;
+    lh.events_waiting = e->size > 0 ? lh.events_waiting - 1 : 0;
+    bool sound = e->size > 0 && e->size <= LH_MAX_MESSAGE && lh.io_size == offsetof(event_record, data) + e->size;
+    if (!sound || e->from >= LH_MAX_SEATS || e->receipt <= lh.receipt) return;
+    lh.receipt = e->receipt;
+    memcpy(&lh.inbox[(lh.inbox_head + lh.inbox_count++) % LH_EVENT_QUEUE], e, lh.io_size);
+}
+
+static size_t load_enter(enter_record *r) {
+    size_t size = offsetof(enter_record, types) + lh.config.type_count * sizeof r->types[0];
+    memset(r, 0, size);
+    r->join = lh.join_record;
+    r->hold_seconds = lh.hold_seconds;
+    r->relaxed = lh.relaxed;
+    r->type_count = lh.config.type_count;
+    put_text(r->version, lh.config.version);
+    for (size_t i = 0; i < lh.config.type_count; i++) {
+        put_text(r->types[i].name, lh.config.types[i].name);
+        r->types[i].hash = lh.config.types[i].hash;
+    }
+    return size;
+}
+
+static void send_join(void) {
+    if (lh.join_record.mode == JOIN_RESTORE && !status.extended) {
+        lh.join = SETTLED;
+        status.join_refusal = LH_REASON_UNSUPPORTED;
+    } else if (status.extended ? tell(CMD_ENTER, &lh.io, load_enter(&lh.io.enter))
+                               : tell(CMD_JOIN, &lh.join_record, sizeof lh.join_record)) {
+        lh.join = SENT;
+        lh.plan_state = NO_PLAN;
+    }
+}
+
+static void send_leave(void) {
+    if (order(CMD_LEAVE_ROOM)) lh.leave = SENT;
+}
+
+static void send_room_state(void) {
+    if (order(CMD_SET_STATE | lh.want_playing << 8)) lh.set_state = SENT;
+}
+
+static void send_event(void) {
+    size_t size = offsetof(send_record, data) + lh.outbox[lh.outbox_head].size;
+    lh.head_accepted = tell(lh.boot_id ? CMD_SEND : CMD_RELIABLE_SEND, &lh.outbox[lh.outbox_head].record, size);
+}
+
+static void send_request(void) { lh.request_accepted = tell(CMD_REQUEST, &lh.request, lh.request_size); }
+
+typedef void (*chore)(void);
+
+/* The room is read before events, so that the game knows a sender before it hears from them. */
+static chore next_chore(void) {
+    if (lh.status_due) return read_status;
+    if (lh.leave == WANTED) return send_leave;
+    if (lh.leave == SENT) return NULL;
+    if (lh.plan_state == PLAN_DUE) return read_plan;
+    if (lh.room_due) return lh.boot_id ? read_roster : read_room_info;
+    if (lh.join == WANTED && status.connection == LH_CONNECTED) return send_join;
+    if (lh.set_state == WANTED) return send_room_state;
+    if (status.events_pending > 0 && !lh.head_accepted) return send_event;
+    if (lh.request.request.kind != 0 && !lh.request_accepted) return send_request;
+    if (status.in_room && lh.events_waiting > 0 && lh.inbox_count < LH_EVENT_QUEUE) return read_event;
+    return NULL;
+}
+
+static void do_chores(void) {
+    launch_next_request();
+    lh.words = 0;
+    for (chore next; phase == TICKING && lh.in_step && lh.words < CHORE_WORDS && (next = next_chore());) next();
+    if (lh.join == SETTLED && !lh.room_due && lh.plan_state != PLAN_DUE) status.joining = false;
+}
+
+/* ---- Ticks ---- */
+
+static bool wide_tick(void) {
+    if (!exchange_wide_tick()) return false;
+    const size_t header = offsetof(incoming_record, fragment.data);
+    for (size_t at = sizeof(report_record); at + header <= lh.io_size;) {
+        const incoming_record *in = (const void *)&lh.io.words[at / 4];
+        at += header + 4 * words_for(in->fragment.size);
+        if (at <= lh.io_size) assemble(in->from, in->generation, &in->fragment);
+    }
+    follow_report(&lh.io.report);
+    return true;
+}
+
+static bool anything_is_pending(void) {
+    return status.connection != LH_CONNECTED || status.events_pending > 0 || lh.join != SETTLED ||
+           lh.leave != SETTLED || lh.set_state != SETTLED;
+}
+
+static bool classic_tick(void) {
+    if (!exchange_classic_tick()) return false;
+    assemble(lh.io.tick.from, lh.io.tick.generation, &lh.io.tick.fragment);
+    lh.events_waiting = lh.io.tick.events_waiting;
+    lh.status_due |= ++lh.status_age >= STATUS_EVERY || anything_is_pending();
+    return true;
+}
+
+static void tick(void) {
+    load_fragment();
+    if (lh.boot_id ? wide_tick() : classic_tick()) {
+        fragment_sent();
+        status.failed_ticks = 0;
+    } else if (++status.failed_ticks == FAILED_AFTER) {
+        stop(LH_FAILED, LH_REASON_LINK_SILENT);
+    } else if (status.failed_ticks == RECONNECTING_AFTER) {
+        status.connection = LH_RECONNECTING;
+        status.reason = LH_REASON_LINK_SILENT;
+        status.stage = LH_STAGE_NONE;
+    }
+}
+
+static void count_down(uint32_t *left, uint32_t by) {
+    if (*left != LH_NO_DEADLINE) *left = *left > by ? *left - by : 0;
+}
+
+static void run_clocks(void) {
+    uint32_t ms = lh.polls % 4 ? 17 : 16; /* a frame lasts 16.74 ms */
+    count_down(&lh.polls_to_save, 1);
+    count_down(&status.room.turn.ms_left, ms);
+    for (unsigned slot = 0; slot < status.room.capacity && slot < LH_MAX_SEATS; slot++)
+        if (status.room.seats[slot].presence == LH_AWAY) count_down(&status.room.seats[slot].ms_left, ms);
+}
+
+/* ---- Finding the adapter ---- */
+
+static void probe(void) {
+    if (expect(WORD_PROBE, WORD_READY) && ++lh.probes >= PROBES) phase = IDENTIFYING;
+}
+
+/* Only a try that the adapter clocked counts, so a loose cable cannot make it seem classic. */
+static void identify(void) {
+    if (!await_ready(WORD_PROBE, ALIGN_TRIES)) return;
+    if (ask(CMD_IDENTIFY, sizeof(identity_record))) {
+        lh.boot_id = lh.io.identity.boot_id;
+        get_text(status.name, lh.io.identity.name, LH_MAX_NAME);
+    }
+    if (lh.boot_id || ++lh.identify_tries == IDENTIFY_TRIES) phase = OPENING;
+}
+
+static void send_open(void) {
+    lh.io.open = (open_record){.mode = 1};
+    lh.io.open.key_size = put_text(lh.io.open.key, lh.config.game);
+    if (tell(CMD_OPEN, &lh.io, sizeof lh.io.open)) phase = TICKING;
+}
+
+static void find_adapter(void) {
+    if (lh.polls > PROBE_FRAMES)
+        stop(LH_FAILED, LH_REASON_LINK_SILENT);
+    else if (phase == PROBING)
+        probe();
+    else if (phase == IDENTIFYING)
+        identify();
+    else
+        send_open();
+}
+
+/* ---- The calls: the link ---- */
+
+static bool is_declarable(const lh_config *c) {
+    if (length(c->version) > LH_MAX_BUILD_NAME || c->type_count > LH_MAX_BUILD_TYPES || (c->type_count && !c->types))
+        return false;
+    for (size_t i = 0; i < c->type_count; i++) {
+        size_t size = length(c->types[i].name);
+        if (size < 1 || size > LH_MAX_BUILD_NAME) return false;
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(c->types[i].name, c->types[j].name) == 0) return false;
+    }
+    return true;
+}
+
+lh_result lh_open(const lh_config *config) {
+    if (!config || length(config->game) < 1 || length(config->game) > LH_MAX_GAME_KEY ||
+        config->tick_hz > POLLS_A_SECOND || !is_declarable(config))
+        return LH_INVALID;
+    memset(&lh, 0, sizeof lh);
+    lh.config = *config;
+    if (!lh.config.tick_hz) lh.config.tick_hz = DEFAULT_TICK_HZ;
+    if (!lh.config.save_seconds) lh.config.save_seconds = DEFAULT_SAVE_SECONDS;
+    memset(&status, 0, sizeof status);
+    status.connection = LH_CONNECTING;
+    clear_room();
+    phase = PROBING;
+    REG_RCNT = 0;
+    REG_SIOCNT = SIO_SLAVE_32 | SIO_NOT_READY;
+    return LH_OK;
+}
+
+void lh_poll(void) {
+    if (phase == CLOSED) return;
+    lh.polls++;
+    if (phase != TICKING) {
+        find_adapter();
+        return;
+    }
+    run_clocks();
+    lh.tick_credit += lh.config.tick_hz;
+    if (lh.tick_credit >= POLLS_A_SECOND) {
+        lh.tick_credit -= POLLS_A_SECOND;
+        tick();
+    }
+    do_chores();
+}
+
+void lh_close(void) {
+    if (status.connection == LH_DISCONNECTED) return;
+    /* After a bad exchange the adapter must first go idle, or it takes CLOSE for data. */
+    for (unsigned lines = lh.in_step ? 0 : 2 * WORD_TIMEOUT; lines > 0; lines--)
+        for (unsigned line = REG_VCOUNT; REG_VCOUNT == line;) continue;
+    order(CMD_CLOSE);
+    stop(LH_DISCONNECTED, LH_REASON_NONE);
+}
+
+const lh_link_status *lh_status(void) { return &status; }
+
+/* Runs one of Linkhold's queries for the game, outside the poll. */
+static lh_result look_up(uint32_t command, size_t least) {
+    if (status.connection == LH_DISCONNECTED) return LH_NOT_NOW;
+    if (!lh.in_step) return phase == CLOSED ? LH_NOT_NOW : LH_BUSY;
+    if (!lh.boot_id) return LH_UNSUPPORTED;
+    return ask(command, least) ? LH_OK : LH_BUSY;
+}
+
+lh_result lh_explain(char text[LH_MAX_EXPLANATION + 1]) {
+    lh_result result = look_up(CMD_EXPLAIN, 0);
+    size_t size = result == LH_OK && lh.io_size <= LH_MAX_EXPLANATION ? lh.io_size : 0;
+    get_text(text, (const char *)lh.io.bytes, size);
+    return result;
+}
+
+/* In the order of lh_reason. */
+static const struct {
+    const char *name;
+    bool retry;
+} reasons[] = {
+    {"none", false},
+    {"left", false},
+    {"timeout", true},
+    {"replaced", false},
+    {"seat_expired", false},
+    {"backlog_overflow", false},
+    {"turn_timeout", false},
+    {"kicked", false},
+    {"auth_failed", false},
+    {"unknown_game", false},
+    {"version_mismatch", false},
+    {"relay_full", true},
+    {"relay_restarting", true},
+    {"link_silent", true},
+    {"adapter_reset", false},
+    {"malformed", false},
+    {"too_fast", true},
+    {"too_big", false},
+    {"no_such_room", false},
+    {"room_full", false},
+    {"room_playing", false},
+    {"not_master", false},
+    {"connection_lost", true},
+    {"stalled", true},
+    {"unreachable", true},
+    {"bad_certificate", false},
+    {"unanswered", false},
+    {"room_closed", false},
+    {"no_snapshot", false},
+    {"snapshots_disabled", false},
+    {"stale_epoch", false},
+    {"restore_pending", false},
+    {"no_such_seat", false},
+    {"no_such_turn", false},
+    {"not_seated", false},
+    {"unsupported", false},
+    {"console_silent", false},
+    {"store_unavailable", true},
+    {"delivery_failed", false},
+    {"console_reset", false},
+};
+
+static bool is_known(lh_reason reason) { return (size_t)reason < sizeof reasons / sizeof reasons[0]; }
+const char *lh_reason_name(lh_reason reason) { return is_known(reason) ? reasons[reason].name : "unknown"; }
+bool lh_reason_retry(lh_reason reason) { return is_known(reason) && reasons[reason].retry; }
+
+/* ---- The calls: rooms ---- */
+
+static lh_result start_join(unsigned mode, const lh_room_options *options, const char *code) {
+    if (phase == CLOSED || status.in_room) return LH_NOT_NOW;
+    if (status.joining) return LH_BUSY;
+    lh.join_record = (join_record){.players = options->players, .mode = mode, .is_public = options->is_public || mode == JOIN_MATCH};
+    lh.join_record.code_size = put_text(lh.join_record.code, code);
+    lh.join_record.params_size = put_text(lh.join_record.params, options->params);
+    lh.hold_seconds = options->hold_seconds == LH_NO_HOLD ? 0 : options->hold_seconds ? options->hold_seconds : UINT16_MAX;
+    lh.relaxed = options->relaxed;
+    lh.inbox_count = 0;
+    lh.join = WANTED;
+    status.joining = true;
+    status.join_refusal = LH_REASON_NONE;
+    return LH_OK;
+}
+
+static lh_result find_room(unsigned mode, const lh_room_options *o) {
+    if (!o || o->players < 2 || o->players > LH_MAX_SEATS || length(o->params) > LH_MAX_PARAMS ||
+        o->hold_seconds < LH_NO_HOLD || o->hold_seconds >= UINT16_MAX)
+        return LH_INVALID;
+    return start_join(mode, o, NULL);
+}
+
+static const lh_room_options existing_room = {.players = 2};
+
+lh_result lh_create(const lh_room_options *options) { return find_room(JOIN_CREATE, options); }
+lh_result lh_match(const lh_room_options *options) { return find_room(JOIN_MATCH, options); }
+
+lh_result lh_join(const char *code) {
+    return length(code) == LH_CODE_LENGTH ? start_join(JOIN_CODE, &existing_room, code) : LH_INVALID;
+}
+
+void lh_leave(void) {
+    if (phase == CLOSED || !(status.in_room || status.joining)) return;
+    lose_seat();
+    lh.inbox_count = 0;
+    lh.join = SETTLED;
+    lh.leave = WANTED;
+    lh.plan_state = NO_PLAN;
+    status.joining = false;
+}
+
+lh_result lh_set_playing(bool playing) {
+    if (!status.in_room) return LH_NOT_NOW;
+    if (lh.set_state == SETTLED || playing != lh.want_playing) lh.set_state = WANTED;
+    lh.want_playing = playing;
+    return LH_OK;
+}
+
+lh_result lh_difference(unsigned index, lh_build_difference *difference) {
+    if (index >= status.differences) return LH_INVALID;
+    lh_result result = look_up(CMD_DIFFERENCE | index << 8, sizeof(difference_record));
+    if (result != LH_OK) return result;
+    difference->kind = lh.io.difference.kind;
+    get_text(difference->name, lh.io.difference.name, LH_MAX_BUILD_NAME);
+    return LH_OK;
+}
+
+/* ---- The calls: messages ---- */
+
+static lh_result may_send(const void *data, size_t size) {
+    if (!data || size < 1 || size > LH_MAX_MESSAGE) return LH_INVALID;
+    return status.in_room ? LH_OK : LH_NOT_NOW;
+}
+
+lh_result lh_send_state(const void *data, size_t size) {
+    lh_result result = may_send(data, size);
+    if (result == LH_OK) fill(&lh.next_state, data, size);
+    return result;
+}
+
+lh_result lh_send_event(const void *data, size_t size) {
+    lh_result result = may_send(data, size);
+    if (result != LH_OK) return result;
+    if (status.events_pending == LH_EVENT_QUEUE) return LH_BUSY;
+    unsigned tail = (lh.outbox_head + status.events_pending++) % LH_EVENT_QUEUE;
+    lh.outbox[tail].size = size;
+    lh.outbox[tail].record.operation = ++lh.operation;
+    memcpy(lh.outbox[tail].record.data, data, size);
+    return LH_OK;
+}
+
+static bool receive_event(lh_message *message) {
+    if (lh.inbox_count == 0) return false;
+    const event_record *e = &lh.inbox[lh.inbox_head];
+    *message = (lh_message){true, e->from, e->generation, e->size, e->data};
+    lh.inbox_head = (lh.inbox_head + 1) % LH_EVENT_QUEUE;
+    lh.inbox_count--;
+    return true;
+}
+
+static bool receive_state(lh_message *message) {
+    for (unsigned slot = 0; status.in_room && slot < LH_MAX_SEATS; slot++) {
+        sender *s = &lh.senders[slot];
+        if (s->whole.size == 0) continue;
+        *message = (lh_message){false, slot, s->whole_generation, s->whole.size, s->whole.data};
+        s->whole.size = 0;
+        return true;
+    }
+    return false;
+}
+
+bool lh_receive(lh_message *message) {
+    return status.connection != LH_DISCONNECTED && (receive_event(message) || receive_state(message));
+}
+
+/* ---- The calls: requests and snapshots ---- */
+
+static lh_result request(request_record record) {
+    bool needs_seat = record.kind != FORGET && record.kind != APPLIED;
+    if (needs_seat ? !status.in_room : phase == CLOSED || !lh.was_connected) return LH_NOT_NOW;
+    if (!status.extended) return LH_UNSUPPORTED;
+    if (status.request == LH_PENDING) return LH_BUSY;
+    lh.next_request = record;
+    status.request = LH_PENDING;
+    status.request_refusal = LH_REASON_NONE;
+    return LH_OK;
+}
+
+static lh_result request_for_seat(unsigned kind, unsigned slot, uint32_t limit_ms) {
+    if (slot >= LH_MAX_SEATS) return LH_INVALID;
+    uint32_t generation = status.room.seats[slot].generation;
+    return request((request_record){.kind = kind, .slot = slot, .subject = generation, .limit_ms = limit_ms});
+}
+
+lh_result lh_kick(unsigned slot) { return request_for_seat(KICK, slot, 0); }
+
+lh_result lh_give_turn(unsigned slot, uint32_t limit_ms) {
+    return limit_ms > 0 && limit_ms != LH_NO_DEADLINE ? request_for_seat(GIVE_TURN, slot, limit_ms) : LH_INVALID;
+}
+
+lh_result lh_end_turn(void) { return request((request_record){.kind = END_TURN, .subject = status.room.turn.number}); }
+lh_result lh_set_snapshots(bool on) { return request((request_record){.kind = on ? SNAPSHOTS_ON : SNAPSHOTS_OFF}); }
+
+lh_result lh_forget(void) {
+    lh_result result = request((request_record){.kind = FORGET});
+    if (result == LH_OK) restart_save_interval();
+    return result;
+}
+
+void lh_save_now(void) { lh.polls_to_save = 0; }
+void lh_block_snapshots(bool blocked) { lh.blocked = blocked; }
+
+lh_result lh_restore(void) {
+    return phase != CLOSED && lh.blocked ? LH_BUSY : start_join(JOIN_RESTORE, &existing_room, NULL);
+}
+
+const lh_restore_plan *lh_plan(void) {
+    return phase == TICKING && lh.plan_state == PLAN_READ && !lh.blocked && !status.joining ? &lh.plan : NULL;
+}
+
+lh_result lh_plan_applied(void) {
+    if (!lh_plan()) return LH_NOT_NOW;
+    lh_result result = request((request_record){.kind = APPLIED, .subject = lh.plan.epoch});
+    if (result == LH_OK) lh.plan_state = PLAN_APPLIED;
+    return result;
+}

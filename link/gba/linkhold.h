@@ -1,0 +1,285 @@
+/* Linkhold for the Game Boy Advance: rooms, state and events through an adapter
+ * on the link port. C99, no allocation, no timer, no interrupt handler.
+ *
+ * Call lh_open once and lh_poll once a frame, and read lh_status. No call waits
+ * for the network. None may be made from an interrupt. docs/gba.md is the guide.
+ */
+#ifndef LINKHOLD_H
+#define LINKHOLD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Limits, in bytes unless they count something. */
+#define LH_MAX_SEATS 8
+#define LH_MAX_MESSAGE 480 /* a state, an event or a snapshot */
+#define LH_MAX_GAME_KEY 63
+#define LH_MAX_NAME 15
+#define LH_MAX_PARAMS 31
+#define LH_MAX_BUILD_NAME 23
+#define LH_MAX_BUILD_TYPES 32
+#define LH_MAX_EXPLANATION 400
+#define LH_CODE_LENGTH 6
+#define LH_EVENT_QUEUE 4 /* events that wait in the library, in each direction */
+
+#define LH_NO_SLOT 0xFF
+#define LH_NO_DEADLINE 0xFFFFFFFFu
+#define LH_NO_HOLD (-1)
+
+/* Whether a call was taken on. What then comes of it shows in lh_status. */
+typedef enum {
+    LH_OK,
+    LH_INVALID,    /* an argument is missing or past its limit */
+    LH_BUSY,       /* try again after a later lh_poll */
+    LH_NOT_NOW,    /* wrong for the moment: closed, failed, in a room or not in one */
+    LH_UNSUPPORTED /* needs lh_status()->extended */
+} lh_result;
+
+/* Why something ended or was refused. docs/relay-protocol.md explains each. */
+typedef enum {
+    LH_REASON_NONE,
+    LH_REASON_LEFT,
+    LH_REASON_TIMEOUT,
+    LH_REASON_REPLACED,
+    LH_REASON_SEAT_EXPIRED,
+    LH_REASON_BACKLOG_OVERFLOW,
+    LH_REASON_TURN_TIMEOUT,
+    LH_REASON_KICKED,
+    LH_REASON_AUTH_FAILED,
+    LH_REASON_UNKNOWN_GAME,
+    LH_REASON_VERSION_MISMATCH,
+    LH_REASON_RELAY_FULL,
+    LH_REASON_RELAY_RESTARTING,
+    LH_REASON_LINK_SILENT,
+    LH_REASON_ADAPTER_RESET,
+    LH_REASON_MALFORMED,
+    LH_REASON_TOO_FAST,
+    LH_REASON_TOO_BIG,
+    LH_REASON_NO_SUCH_ROOM,
+    LH_REASON_ROOM_FULL,
+    LH_REASON_ROOM_PLAYING,
+    LH_REASON_NOT_MASTER,
+    LH_REASON_CONNECTION_LOST,
+    LH_REASON_STALLED,
+    LH_REASON_UNREACHABLE,
+    LH_REASON_BAD_CERTIFICATE,
+    LH_REASON_UNANSWERED,
+    LH_REASON_ROOM_CLOSED,
+    LH_REASON_NO_SNAPSHOT,
+    LH_REASON_SNAPSHOTS_DISABLED,
+    LH_REASON_STALE_EPOCH,
+    LH_REASON_RESTORE_PENDING,
+    LH_REASON_NO_SUCH_SEAT,
+    LH_REASON_NO_SUCH_TURN,
+    LH_REASON_NOT_SEATED,
+    LH_REASON_UNSUPPORTED,
+    LH_REASON_CONSOLE_SILENT,
+    LH_REASON_STORE_UNAVAILABLE,
+    LH_REASON_DELIVERY_FAILED,
+    LH_REASON_CONSOLE_RESET
+} lh_reason;
+
+/* A reason's name, such as "seat_expired", and whether trying again can help. */
+const char *lh_reason_name(lh_reason reason);
+bool lh_reason_retry(lh_reason reason);
+
+/* ---- The link ---- */
+
+/* A kind of message that the game sends, with a hash of its layout. */
+typedef struct {
+    const char *name;
+    uint32_t hash;
+} lh_type;
+
+/* Only game is required. The strings and types must last until lh_close. */
+typedef struct {
+    const char *game;     /* the game key */
+    unsigned tick_hz;     /* 1 to 60; 0 means 20 */
+    bool keep_interrupts; /* leave them on during an exchange; handlers must take under 2 ms */
+
+    /* The build, which a room compares with its creator's. */
+    const char *version;
+    const lh_type *types;
+    size_t type_count;
+
+    /* While the room has snapshots on, lh_poll calls save every save_seconds (0
+     * means 5). It writes up to LH_MAX_MESSAGE bytes and returns how many, or 0
+     * to skip this one. It must call nothing here but lh_status. */
+    size_t (*save)(void *snapshot);
+    unsigned save_seconds;
+} lh_config;
+
+typedef enum { LH_DISCONNECTED, LH_CONNECTING, LH_CONNECTED, LH_RECONNECTING, LH_FAILED } lh_connection;
+typedef enum { LH_STAGE_NONE, LH_STAGE_DIALLING, LH_STAGE_AUTHENTICATING, LH_STAGE_RESUMING } lh_stage;
+typedef enum { LH_GONE, LH_PRESENT, LH_AWAY } lh_presence;
+
+/* After LH_LOST, nobody knows whether the relay had it. */
+typedef enum { LH_NO_DELIVERY, LH_PENDING, LH_DELIVERED, LH_LOST } lh_delivery;
+
+/* One slot of a room. A classic adapter fills in only presence and name. */
+typedef struct {
+    lh_presence presence;
+    char name[LH_MAX_NAME + 1]; /* UTF-8 */
+    uint32_t generation;        /* new for each player who takes the slot */
+    uint8_t player[8];          /* the same for one account in one game */
+    bool idle;                  /* its console has stopped ticking */
+    bool restoring;             /* it has not applied its plan yet */
+    lh_reason reason;           /* why it is away */
+    uint32_t ms_left;           /* how long an away seat is still held, or LH_NO_DEADLINE */
+    uint32_t departed;          /* the generation that last left this slot, */
+    lh_reason departed_reason;  /* and why */
+} lh_seat;
+
+typedef struct {
+    uint32_t id;
+    char code[LH_CODE_LENGTH + 1];
+    uint8_t slot;   /* this console's */
+    uint8_t master; /* or LH_NO_SLOT */
+    uint8_t capacity;
+    bool playing;
+    bool relaxed;   /* other builds may join */
+    bool snapshots; /* they are on */
+    uint32_t epoch;
+    uint32_t hold_ms;
+    struct {
+        uint32_t number;
+        uint8_t slot; /* LH_NO_SLOT while no turn is running */
+        uint32_t ms_left;
+    } turn;
+    lh_seat seats[LH_MAX_SEATS];
+} lh_room;
+
+typedef struct {
+    lh_connection connection;
+    lh_reason reason;      /* why it is reconnecting or has failed */
+    lh_stage stage;        /* how far the adapter has come */
+    unsigned failed_ticks; /* in a row: 30 mean reconnecting, 600 failed */
+    unsigned round_trip_ms;
+    bool extended;              /* adapter and relay are Linkhold's; known once connected */
+    char name[LH_MAX_NAME + 1]; /* this player's; empty on a classic adapter */
+
+    bool joining;
+    lh_reason join_refusal; /* of the last join */
+    unsigned differences;   /* how many lh_difference can tell of it */
+    bool in_room;           /* stays true while reconnecting */
+    lh_room room;
+
+    /* Events that lh_send_event took. They are settled in order. */
+    unsigned events_pending;
+    uint32_t events_delivered, events_lost;
+
+    lh_delivery request;       /* the fate of the last request; once LH_DELIVERED, */
+    lh_reason request_refusal; /* the relay's answer */
+    uint32_t saves;            /* snapshots that the relay has stored */
+    lh_reason save_refusal;    /* of the last one */
+} lh_link_status;
+
+/* Starts afresh: finds the adapter and connects. Also the way out of LH_FAILED. */
+lh_result lh_open(const lh_config *config);
+
+/* Does the link's work. Call it once a frame: it is also the library's clock. */
+void lh_poll(void);
+
+/* Leaves any room at once and disconnects. */
+void lh_close(void);
+
+/* The pointer is always the same, and what it shows changes only inside these calls. */
+const lh_link_status *lh_status(void);
+
+/* Asks the adapter for a sentence on lh_status()->reason. */
+lh_result lh_explain(char text[LH_MAX_EXPLANATION + 1]);
+
+/* ---- Rooms ---- */
+
+/* What to ask of a new room, or to look for in a match. */
+typedef struct {
+    unsigned players;   /* 2 to LH_MAX_SEATS */
+    const char *params; /* only rooms with the same are matched; may be NULL */
+    bool is_public;     /* let matchmaking fill a created room */
+    bool relaxed;       /* let other builds in, with a warning */
+    int hold_seconds;   /* 0 for the relay's default, or LH_NO_HOLD */
+} lh_room_options;
+
+/* Each sets joining until there is a seat or a join_refusal. They may be called
+ * right after lh_open or lh_leave. */
+lh_result lh_create(const lh_room_options *options);
+lh_result lh_match(const lh_room_options *options);
+lh_result lh_join(const char *code);
+
+/* Gives up the seat, or the join under way. */
+void lh_leave(void);
+
+/* Starts or ends the match. Only the master's call counts. */
+lh_result lh_set_playing(bool playing);
+
+/* One way in which this build departs from that of the room last joined. */
+typedef struct {
+    enum { LH_OTHER_VERSION = 1, LH_MISSING_TYPE, LH_EXTRA_TYPE, LH_CHANGED_TYPE } kind;
+    char name[LH_MAX_BUILD_NAME + 1]; /* the room's version, or the type's name */
+} lh_build_difference;
+
+lh_result lh_difference(unsigned index, lh_build_difference *difference);
+
+/* ---- Messages, of 1 to LH_MAX_MESSAGE bytes ---- */
+
+/* State may be lost, and replaces any that has not begun to go out. Each 60 bytes take a tick. */
+lh_result lh_send_state(const void *data, size_t size);
+
+/* An event reaches every other seat once and in order, across a resume too. */
+lh_result lh_send_event(const void *data, size_t size);
+
+typedef struct {
+    bool is_event;
+    uint8_t from; /* a slot */
+    uint32_t generation;
+    size_t size;
+    const void *data; /* word-aligned, and valid until the next lh_poll */
+} lh_message;
+
+/* Takes the next event or, with none left, a sender's newest unread state. */
+bool lh_receive(lh_message *message);
+
+/* ---- Requests: one at a time, with the outcome in lh_status()->request ---- */
+
+lh_result lh_kick(unsigned slot);                         /* master */
+lh_result lh_give_turn(unsigned slot, uint32_t limit_ms); /* master */
+lh_result lh_end_turn(void);                              /* master, or the player on turn */
+lh_result lh_set_snapshots(bool on);                      /* master */
+lh_result lh_forget(void);                                /* deletes this player's snapshot */
+
+/* ---- Snapshots ---- */
+
+/* Brings the next call of lh_config.save forward. */
+void lh_save_now(void);
+
+/* While blocked, nothing is saved, lh_restore is LH_BUSY and lh_plan is NULL. */
+void lh_block_snapshots(bool blocked);
+
+/* A join that asks for this device's last snapshot and a seat in its room. */
+lh_result lh_restore(void);
+
+typedef struct {
+    uint8_t slot;      /* LH_NO_SLOT if there is no seat to be had, */
+    lh_reason no_seat; /* and why */
+    uint32_t room_id;
+    uint32_t epoch;
+    size_t size;
+    const void *data; /* word-aligned */
+} lh_restore_plan;
+
+/* The answer to lh_restore, or NULL. It is offered, and nothing is saved, until lh_plan_applied. */
+const lh_restore_plan *lh_plan(void);
+
+/* A request that tells the room that this player is ready. */
+lh_result lh_plan_applied(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

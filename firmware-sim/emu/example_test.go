@@ -1,0 +1,214 @@
+//go:build mgba && cgo
+
+package emu_test
+
+import (
+	"bytes"
+	"flag"
+	"image/png"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/firmware-sim/emu"
+	"github.com/linkhold/linkhold/link/gba/examplerom"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder to save the example's screens in")
+
+// The values of game_screen.
+const (
+	lobbyScreen = 3 + iota
+	playScreen
+	resultScreen
+	troubleScreen
+)
+
+// A runner plays Gem Dash.
+type runner struct {
+	*player
+	slot int
+}
+
+func (w *world) runners(names ...string) (all []runner) {
+	for slot, name := range names {
+		all = append(all, runner{w.start(name, must(emu.ParseROM(examplerom.ELF()))), slot})
+	}
+	for _, r := range all {
+		r.awaitLine(5*time.Second, "status connected")
+	}
+	return all
+}
+
+func (r runner) press(keys ...emu.Keys) {
+	for _, key := range keys {
+		r.SetKeys(key)
+		time.Sleep(3 * emu.FrameTime)
+		r.SetKeys(0)
+		time.Sleep(3 * emu.FrameTime)
+	}
+}
+
+func (r runner) awaitScreen(screen byte) {
+	r.t.Helper()
+	r.until(5*time.Second, r.name+" changes screen", func() bool { return r.peek("game_screen")[0] == screen })
+}
+
+func (r runner) typeCode(code string) {
+	r.press(emu.KeyDown, emu.KeyDown, emu.KeyA)
+	for _, digit := range code {
+		r.press(slices.Repeat([]emu.Keys{emu.KeyUp}, int(digit-'0'))...)
+		r.press(emu.KeyRight)
+	}
+	r.shoot("code")
+	r.press(emu.KeyA)
+}
+
+func (r runner) shoot(name string) {
+	if *screenshots == "" {
+		return
+	}
+	file := must(os.Create(filepath.Join(*screenshots, name+".png")))
+	defer file.Close()
+	if err := png.Encode(file, r.Screen()); err != nil {
+		r.t.Error(err)
+	}
+}
+
+func (r runner) steer() {
+	at, gem := r.peek("game_runners")[2*r.slot:], r.peek("game_gems")[2*(r.slot%3):]
+	towards := func(axis int, less, more emu.Keys) emu.Keys {
+		switch distance := int(gem[axis]) - int(at[axis]); {
+		case distance < -4:
+			return less
+		case distance > 4:
+			return more
+		}
+		return 0
+	}
+	r.SetKeys(towards(0, emu.KeyLeft, emu.KeyRight) | towards(1, emu.KeyUp, emu.KeyDown))
+}
+
+// chase has everyone run for gems.
+func chase(all []runner, d time.Duration) {
+	for start := time.Now(); time.Since(start) < d; time.Sleep(2 * emu.FrameTime) {
+		for _, r := range all {
+			r.steer()
+		}
+	}
+	for _, r := range all {
+		r.SetKeys(0)
+	}
+}
+
+func quickMatch(all []runner) {
+	for _, r := range all {
+		r.press(emu.KeyA)
+		r.awaitScreen(lobbyScreen)
+	}
+	time.Sleep(200 * time.Millisecond)
+	all[0].press(emu.KeyStart)
+	for _, r := range all {
+		r.awaitScreen(playScreen)
+	}
+}
+
+// agree checks that everyone has scored, and that each console has the score that each player counted.
+func agree(all []runner) {
+	time.Sleep(time.Second)
+	want := make([]byte, 4)
+	for _, r := range all {
+		want[r.slot] = r.peek("game_score")[r.slot]
+	}
+	for _, r := range all {
+		if got := r.peek("game_score"); !bytes.Equal(got, want) || want[r.slot] == 0 {
+			r.t.Errorf("%s has the score %v, and the players counted %v", r.name, got, want)
+		}
+	}
+}
+
+func TestFourConsolesEndWithOneScoreThoughTheMasterIsCutOff(t *testing.T) {
+	simulate(t, func(w *world) {
+		all := w.runners("red", "blue", "green", "yellow")
+		red, blue := all[0], all[1]
+		red.shoot("menu")
+		red.press(emu.KeyDown, emu.KeyA)
+		red.awaitScreen(lobbyScreen)
+		for _, r := range all[1:] {
+			r.typeCode(red.text("game_code"))
+			r.awaitScreen(lobbyScreen)
+		}
+		red.awaitLine(time.Second, "seat 3 present")
+		time.Sleep(time.Second)
+		red.shoot("lobby")
+		red.press(emu.KeyStart)
+		chase(all, 8*time.Second)
+		red.shoot("play")
+
+		red.cutOff(true)
+		chase(all, 8*time.Second)
+		red.awaitLine(0, "status reconnecting")
+		blue.awaitLine(0, "seat 0 away")
+		blue.awaitLine(0, "master 1")
+		red.shoot("reconnecting")
+		blue.shoot("away")
+		if bytes.Equal(red.peek("game_score"), blue.peek("game_score")) {
+			w.t.Error("the outage left red nothing to catch up on")
+		}
+
+		red.cutOff(false)
+		chase(all, 30*time.Second)
+		red.awaitLine(0, "reconciled")
+		for _, r := range all {
+			r.awaitScreen(resultScreen)
+		}
+		agree(all)
+		red.shoot("result")
+		if got := red.logged("room "); len(got) != 1 {
+			w.t.Errorf("red had the seats %q", got)
+		}
+	})
+}
+
+func TestResetConsoleRejoinsTheExampleWithItsScore(t *testing.T) {
+	simulate(t, func(w *world) {
+		all := w.runners("red", "blue")
+		quickMatch(all)
+		chase(all, 8*time.Second)
+		time.Sleep(time.Second)
+		blue := all[1]
+		before := blue.peek("game_score")[1]
+		blue.Reset()
+		chase(all[:1], 3*time.Second)
+		blue.press(emu.KeyUp, emu.KeyA)
+		blue.awaitLine(time.Second, "restored")
+		blue.awaitScreen(playScreen)
+		agree(all)
+		if after := blue.peek("game_score")[1]; after < before {
+			w.t.Errorf("blue's score fell from %d to %d", before, after)
+		}
+	})
+}
+
+func TestProgramInTheGuideFindsARoomAndSendsState(t *testing.T) {
+	program := regexp.MustCompile("(?s)```c\r?\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/gba.md")))[1]
+	rom := compile(filepath.Join(folder(t, map[string][]byte{"guide.c": program}), "guide.c"), "../../link/gba/linkhold.c")
+	simulate(t, func(w *world) {
+		red, blue := w.start("red", rom), w.start("blue", rom)
+		red.SetKeys(emu.KeyLeft)
+		w.until(5*time.Second, "blue sees red's keys", func() bool { return bytes.IndexByte(blue.peek("keys"), byte(emu.KeyLeft)) >= 0 })
+	})
+}
+
+func TestExampleSaysWhyAJoinFailed(t *testing.T) {
+	simulate(t, func(w *world) {
+		red := w.runners("red")[0]
+		red.press(emu.KeyDown, emu.KeyDown, emu.KeyA, emu.KeyA)
+		red.awaitScreen(troubleScreen)
+		red.awaitLine(0, "trouble no_such_room")
+		red.shoot("trouble")
+	})
+}

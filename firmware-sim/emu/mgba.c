@@ -1,0 +1,153 @@
+//go:build mgba && cgo
+
+// All that depends on libmgba 0.10. Nothing here calls into Go: machine_run
+// returns whenever there is something for Go to do.
+#include <mgba/flags.h> // first, or the structs have another layout
+
+#include <mgba-util/vfs.h>
+#include <mgba/core/core.h>
+#include <mgba/gba/core.h>
+#include <mgba/internal/arm/arm.h>
+#include <mgba/internal/gba/gba.h>
+#include <mgba/internal/gba/io.h>
+#include <pthread.h>
+
+#include "mgba.h"
+
+enum {
+	TRANSFER_CYCLES = 621, // 32 bits at 1 MHz, and 5 µs between words
+	SIO_START = 0x0080,
+	SIO_IRQ = 0x4000,
+	SIO_MODE_MASK = 0x3081,
+	SIO_WAITING_SLAVE_32 = 0x1080,
+};
+
+struct machine {
+	struct GBASIODriver driver; // first, so that a driver is its machine
+	struct mTimingEvent transfer;
+	struct mCore *core;
+	struct GBA *gba;
+	uint64_t cycles;
+	uint32_t frame;
+	bool transfer_due, logged, crashed, took_keys;
+	char text[0x101];
+	color_t pixels[GBA_VIDEO_HORIZONTAL_PIXELS * GBA_VIDEO_VERTICAL_PIXELS];
+};
+
+// libmgba has one logger for the process and does not tell it which core speaks.
+static _Thread_local machine *running;
+
+static void on_log(struct mLogger *logger, int category, enum mLogLevel level, const char *format, va_list args) {
+	(void)logger;
+	machine *m = running;
+	bool from_rom = category == _mLOG_CAT_GBA_DEBUG;
+	if (!m || m->crashed || (!from_rom && level != mLOG_FATAL)) return;
+	vsnprintf(m->text, sizeof m->text, format, args);
+	*(from_rom ? &m->logged : &m->crashed) = true;
+	m->gba->cpu->nextEvent = m->gba->cpu->cycles; // return before the next line replaces this one
+}
+
+static void install_logger(void) {
+	static struct mLogger logger = {.log = on_log};
+	mLogSetDefaultLogger(&logger);
+}
+
+static void on_keys_read(void *context) { ((machine *)context)->took_keys = true; }
+
+static void on_transfer(struct mTiming *timing, void *context, uint32_t late) {
+	(void)timing, (void)late;
+	machine *m = context;
+	if (m->gba->sio.mode == SIO_NORMAL_32) m->transfer_due = m->gba->earlyExit = true;
+}
+
+static void schedule(machine *m, uint16_t siocnt) {
+	mTimingDeschedule(&m->gba->timing, &m->transfer);
+	if ((siocnt & SIO_MODE_MASK) == SIO_WAITING_SLAVE_32) mTimingSchedule(&m->gba->timing, &m->transfer, TRANSFER_CYCLES);
+}
+
+static uint16_t on_register(struct GBASIODriver *driver, uint32_t address, uint16_t value) {
+	if (address == REG_SIOCNT) schedule((machine *)driver, value);
+	return value;
+}
+
+machine *machine_new(const void *rom, size_t size) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, install_logger);
+
+	machine *m = calloc(1, sizeof *m);
+	if (!m || !(m->core = GBACoreCreate()) || !m->core->init(m->core)) {
+		free(m);
+		return NULL;
+	}
+	m->gba = m->core->board;
+	mCoreInitConfig(m->core, NULL);
+	m->core->opts.skipBios = true;
+	m->core->setVideoBuffer(m->core, m->pixels, GBA_VIDEO_HORIZONTAL_PIXELS);
+	m->core->addCoreCallbacks(m->core, &(struct mCoreCallbacks){.context = m, .keysRead = on_keys_read});
+	if (!m->core->loadROM(m->core, VFileMemChunk(rom, size))) {
+		machine_free(m);
+		return NULL;
+	}
+	m->transfer = (struct mTimingEvent){.context = m, .callback = on_transfer, .name = "Linkhold", .priority = 0x80};
+	m->driver.writeRegister = on_register;
+	GBASIOSetDriver(&m->gba->sio, &m->driver, SIO_NORMAL_32);
+	machine_reset(m);
+	return m;
+}
+
+void machine_free(machine *m) {
+	mCoreConfigDeinit(&m->core->config);
+	m->core->deinit(m->core);
+	free(m);
+}
+
+void machine_reset(machine *m) {
+	m->core->reset(m->core);
+	m->frame = m->gba->video.frameCounter;
+	m->transfer_due = m->logged = m->crashed = false;
+}
+
+static bool take(bool *flag) {
+	bool was = *flag;
+	*flag = false;
+	return was;
+}
+
+int machine_run(machine *m) {
+	for (;;) {
+		if (m->crashed) return STOP_CRASH;
+		if (take(&m->logged)) return STOP_LOG;
+		if (take(&m->transfer_due)) return STOP_TRANSFER;
+		if (m->frame != m->gba->video.frameCounter) {
+			m->frame = m->gba->video.frameCounter;
+			return STOP_FRAME;
+		}
+		uint32_t before = mTimingCurrentTime(&m->gba->timing);
+		running = m;
+		m->core->runLoop(m->core);
+		running = NULL;
+		m->cycles += (uint32_t)mTimingCurrentTime(&m->gba->timing) - before;
+	}
+}
+
+uint64_t machine_cycles(const machine *m) { return m->cycles; }
+const char *machine_text(const machine *m) { return m->text; }
+const void *machine_pixels(const machine *m) { return m->pixels; }
+void machine_set_keys(machine *m, uint32_t keys) { m->core->setKeys(m->core, keys); }
+bool machine_took_keys(machine *m) { return take(&m->took_keys); }
+uint8_t machine_read(machine *m, uint32_t address) { return m->core->rawRead8(m->core, address, -1); }
+void machine_write(machine *m, uint32_t address, uint8_t value) { m->core->busWrite8(m->core, address, value); }
+
+uint32_t machine_offered(const machine *m) {
+	const uint16_t *io = m->gba->memory.io;
+	return io[REG_SIODATA32_LO >> 1] | (uint32_t)io[REG_SIODATA32_HI >> 1] << 16;
+}
+
+void machine_complete(machine *m, uint32_t word) {
+	m->gba->memory.io[REG_SIODATA32_LO >> 1] = word;
+	m->gba->memory.io[REG_SIODATA32_HI >> 1] = word >> 16;
+	m->gba->sio.siocnt &= ~SIO_START;
+	if (m->gba->sio.siocnt & SIO_IRQ) GBARaiseIRQ(m->gba, GBA_IRQ_SIO, 0);
+}
+
+void machine_offer_again(machine *m) { schedule(m, m->gba->sio.siocnt); }

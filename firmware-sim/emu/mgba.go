@@ -1,0 +1,54 @@
+//go:build mgba && cgo
+
+package emu
+
+/*
+#cgo CFLAGS: -Wall -Wextra -Werror
+#cgo LDFLAGS: -lmgba
+#include "mgba.h"
+*/
+import "C"
+
+import (
+	"fmt"
+	"unsafe"
+)
+
+// Available is whether this binary has the emulator. Without it, New returns ErrNoEmulator.
+const Available = true
+
+type mgba struct{ c *C.machine }
+
+func newMachine(rom []byte) (machine, error) {
+	c := C.machine_new(unsafe.Pointer(&rom[0]), C.size_t(len(rom)))
+	if c == nil {
+		return nil, fmt.Errorf("%w: libmgba cannot load it", ErrNotROM)
+	}
+	return mgba{c}, nil
+}
+
+var stops = [...]stop{
+	C.STOP_FRAME: stopFrame, C.STOP_TRANSFER: stopTransfer, C.STOP_LOG: stopLog, C.STOP_CRASH: stopCrash,
+}
+
+func (m mgba) free()          { C.machine_free(m.c) }
+func (m mgba) reset()         { C.machine_reset(m.c) }
+func (m mgba) run() stop      { return stops[C.machine_run(m.c)] }
+func (m mgba) cycles() uint64 { return uint64(C.machine_cycles(m.c)) }
+func (m mgba) text() string   { return C.GoString(C.machine_text(m.c)) }
+
+func (m mgba) pixels() []byte {
+	return unsafe.Slice((*byte)(C.machine_pixels(m.c)), 4*Width*Height)
+}
+
+func (m mgba) setKeys(keys Keys) { C.machine_set_keys(m.c, C.uint32_t(keys)) }
+func (m mgba) tookKeys() bool    { return bool(C.machine_took_keys(m.c)) }
+
+func (m mgba) read(address uint32) byte { return byte(C.machine_read(m.c, C.uint32_t(address))) }
+func (m mgba) write(address uint32, value byte) {
+	C.machine_write(m.c, C.uint32_t(address), C.uint8_t(value))
+}
+
+func (m mgba) offered() uint32      { return uint32(C.machine_offered(m.c)) }
+func (m mgba) complete(word uint32) { C.machine_complete(m.c, C.uint32_t(word)) }
+func (m mgba) offerAgain()          { C.machine_offer_again(m.c) }

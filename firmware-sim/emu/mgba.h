@@ -1,0 +1,26 @@
+// The little of libmgba that a console needs.
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct machine machine;
+
+// Why machine_run returned.
+enum { STOP_FRAME, STOP_TRANSFER, STOP_LOG, STOP_CRASH };
+
+machine *machine_new(const void *rom, size_t size);
+void machine_free(machine *m);
+void machine_reset(machine *m);
+int machine_run(machine *m);
+
+uint64_t machine_cycles(const machine *m);
+const char *machine_text(const machine *m); // after STOP_LOG and STOP_CRASH
+const void *machine_pixels(const machine *m);
+void machine_set_keys(machine *m, uint32_t keys);
+bool machine_took_keys(machine *m);
+uint8_t machine_read(machine *m, uint32_t address);
+void machine_write(machine *m, uint32_t address, uint8_t value);
+
+uint32_t machine_offered(const machine *m);
+void machine_complete(machine *m, uint32_t word);
+void machine_offer_again(machine *m);

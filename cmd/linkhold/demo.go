@@ -1,0 +1,21 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/linkhold/linkhold/firmware-sim/rig"
+)
+
+func init() { commands = append(commands, newDemoCommand) }
+
+func newDemoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Run the whole path, break it, and check what arrived",
+		Long: `Run a relay, two adapters and two clients on this machine. Cut a player's
+network, pull its cable and kill the relay, then check that every event arrived
+once and in order. It exits with 1 if anything is off.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return rig.Demo(cmd.Context(), cmd.OutOrStdout()) },
+	}
+}

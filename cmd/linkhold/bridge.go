@@ -16,6 +16,7 @@ import (
 	"github.com/linkhold/linkhold/link"
 	"github.com/linkhold/linkhold/link/bridge"
 	"github.com/linkhold/linkhold/link/port"
+	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/tick"
 	"github.com/linkhold/linkhold/proto/transport"
 )
@@ -146,6 +147,9 @@ func (f *bridgeFlags) startAdapter(ctx context.Context) (cable *link.Cable, stop
 	config := firmware.Config{Name: f.name, Transport: f.transport, Logger: zerolog.Nop()}
 	if log := zerolog.Ctx(ctx); log.GetLevel() <= zerolog.DebugLevel {
 		config.Logger = *log // otherwise the bridge's own output says it all
+	}
+	if clean := proto.CleanName(f.name); clean != f.name {
+		zerolog.Ctx(ctx).Warn().Str("name", clean).Msgf("--name was changed: a name has up to %d bytes and no control characters", proto.MaxName)
 	}
 	if config.Relay, err = transport.ParseURL(f.relay); err != nil {
 		return nil, nil, fmt.Errorf("--relay: %w", err)

@@ -94,8 +94,9 @@ func (p *program) want(lines ...string) {
 // pair returns a master and a guest in one room, with nothing unread.
 func pair(w *linktest.World, inChat bool) (red, blue *program) {
 	red = start(w, w.NewAdapter("red"), nil)
-	w.Sleep(time.Millisecond) // so that their ticks never race
+	w.Sleep(time.Millisecond) // so that neither ticks race nor lines and ticks
 	blue = start(w, w.NewAdapter("blue"), func(cfg *bridge.Config) { cfg.Chat = inChat })
+	w.Sleep(time.Millisecond)
 	red.do(`{"op":"create"}`)
 	code := red.adapter.Roster().Code
 	if inChat {
@@ -279,7 +280,7 @@ func TestRefusedEntryEndsTheBridge(t *testing.T) {
 func TestTurnAndKick(t *testing.T) {
 	linktest.Run(t, func(w *linktest.World) {
 		red, blue := pair(w, false)
-		red.do(`{"op":"turn","slot":1,"limit_ms":5000}`)
+		red.do(`{"op":"turn","slot":1,"limit_ms":5000.0}`)
 		blue.want(`{"event":"room",…"turn":{"number":1,"slot":1,"left_ms":…}}`)
 		blue.do(`{"op":"end_turn"}`, `{"op":"kick","slot":0}`)
 		blue.want(`{"event":"room",…"hold_ms":30000}`, `{"event":"error","reason":"not_master",…`)
@@ -331,8 +332,8 @@ func TestSnapshotIsSavedRestoredAndForgotten(t *testing.T) {
 func TestChatHasALineForEachChange(t *testing.T) {
 	linktest.Run(t, func(w *linktest.World) {
 		red, blue := pair(w, true)
-		red.do(`{"op":"send","text":"hi\u001b[2J\n* red left","reliable":true}`, `{"op":"state","state":"playing"}`,
-			`{"op":"send","text":"x=1"}`, `{"op":"send","text":"x=1"}`)
+		red.do(`{"op":"send","text":"hi\u001b[2J\n* red left","reliable":true}`)
+		red.do(`{"op":"state","state":"playing"}`, `{"op":"send","text":"x=1"}`, `{"op":"send","text":"x=1"}`)
 		blue.want(`<red> hi\x1b[2J\n* red left`, "* the match has started", "~ red: x=1")
 		red.read()
 		blue.do("hello", "//me", "/dance", "/start", "/who")

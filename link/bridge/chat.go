@@ -64,7 +64,7 @@ func (*chat) parse(line []byte) (operation, error) {
 		if err != nil {
 			return operation{}, malformed("/kick needs a slot's number; /who lists them")
 		}
-		return operation{Op: "kick", Slot: uint32(slot)}, nil
+		return operation{Op: "kick", Slot: whole(slot)}, nil
 	}
 	if op, ok := chatCommands[text]; ok {
 		return op, nil

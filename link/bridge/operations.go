@@ -141,7 +141,7 @@ func (b *bridge) leave(ctx context.Context, _ operation) error {
 func (b *bridge) declare(_ context.Context, op operation) error {
 	build := proto.Build{Version: op.Version}
 	for name, hash := range op.Types {
-		build.Types = append(build.Types, proto.MessageType{Name: name, Hash: hash})
+		build.Types = append(build.Types, proto.MessageType{Name: name, Hash: uint32(hash)})
 	}
 	return b.client.Declare(build)
 }
@@ -149,7 +149,7 @@ func (b *bridge) declare(_ context.Context, op operation) error {
 // seat returns the one that op names: whoever is in the slot, unless op gives a generation.
 func (b *bridge) seat(op operation) link.Seat {
 	if op.Generation != 0 {
-		return link.Seat{Slot: int(op.Slot), Generation: op.Generation}
+		return link.Seat{Slot: int(op.Slot), Generation: uint32(op.Generation)}
 	}
 	room, _ := b.client.Room()
 	seat, _ := room.Seat(int(op.Slot))
@@ -166,9 +166,9 @@ func (b *bridge) giveTurn(ctx context.Context, op operation) error {
 
 func (b *bridge) endTurn(ctx context.Context, op operation) error {
 	if room, _ := b.client.Room(); op.Number == 0 && room.Turn != nil {
-		op.Number = room.Turn.Number
+		op.Number = whole(room.Turn.Number)
 	}
-	return b.client.EndTurn(ctx, op.Number)
+	return b.client.EndTurn(ctx, uint32(op.Number))
 }
 
 func (b *bridge) setSnapshots(ctx context.Context, op operation) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,28 +24,40 @@ type operation struct {
 	Op string          `json:"op"`
 	ID json.RawMessage `json:"id"`
 
-	Players uint32  `json:"players"`
-	Private bool    `json:"private"`
-	Params  string  `json:"params"`
-	HoldMS  *uint32 `json:"hold_ms"`
-	Relaxed bool    `json:"relaxed"`
-	Code    string  `json:"code"`
+	Players whole  `json:"players"`
+	Private bool   `json:"private"`
+	Params  string `json:"params"`
+	HoldMS  *whole `json:"hold_ms"`
+	Relaxed bool   `json:"relaxed"`
+	Code    string `json:"code"`
 
 	Text     string `json:"text"`
 	Data     []byte `json:"data"`
 	Reliable bool   `json:"reliable"`
 
-	State      string            `json:"state"`
-	Version    string            `json:"version"`
-	Types      map[string]uint32 `json:"types"`
-	Slot       uint32            `json:"slot"`
-	Generation uint32            `json:"generation"`
-	LimitMS    uint32            `json:"limit_ms"`
-	Number     uint32            `json:"number"`
-	On         bool              `json:"on"`
+	State      string           `json:"state"`
+	Version    string           `json:"version"`
+	Types      map[string]whole `json:"types"`
+	Slot       whole            `json:"slot"`
+	Generation whole            `json:"generation"`
+	LimitMS    whole            `json:"limit_ms"`
+	Number     whole            `json:"number"`
+	On         bool             `json:"on"`
 
 	line int
 	show any
+}
+
+// A whole is a number that may be written 1500.0, as languages with only floats do.
+type whole uint32
+
+func (w *whole) UnmarshalJSON(text []byte) error {
+	var n float64
+	if json.Unmarshal(text, &n) != nil || n != math.Trunc(n) || n < 0 || n > math.MaxUint32 {
+		return &json.UnmarshalTypeError{Type: reflect.TypeFor[whole]()}
+	}
+	*w = whole(n)
+	return nil
 }
 
 func (op operation) payload() []byte {
@@ -62,7 +75,7 @@ func (op operation) roomOptions() link.RoomOptions {
 	return o
 }
 
-func milliseconds(ms uint32) time.Duration { return time.Duration(ms) * time.Millisecond }
+func milliseconds(ms whole) time.Duration { return time.Duration(ms) * time.Millisecond }
 
 // jsonLines is the language of programs.
 type jsonLines struct{}

@@ -23,6 +23,7 @@ var badLines = map[string]string{
 	`{"op":"join","code":123456}`:   `"code" must be a string`,
 	`{"op":"kick","slot":null}`:     `kick needs the field "slot"`,
 	`{"op":"wait","players":-1}`:    `"players" must be a whole number`,
+	`{"op":"wait","players":2.5}`:   `"players" must be a whole number`,
 	`{"op":"send","text":"a","relaible":true}`:  `send has no field "relaible"; it takes id, text, data, reliable`,
 	`{"op":"send","text":"a","reliable":"yes"}`: `"reliable" must be true or false`,
 	`{"op":"send","text":"a","data":"YQ=="}`:    `both "text" and "data"`,

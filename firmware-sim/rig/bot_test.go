@@ -1,0 +1,224 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	firmware "github.com/linkhold/linkhold/firmware-sim"
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/check"
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/stage"
+	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
+)
+
+const game = "sim"
+
+// A bot is a game that always wants to be in a room, sending.
+type bot struct {
+	*simulation
+	playerPlan
+	index   int
+	token   string
+	cable   *link.Cable
+	adapter *stage.Adapter
+	random  *rand.Rand
+	// orders takes a leaving or a consoleReset.
+	orders chan fault
+
+	mu      sync.Mutex
+	active  []fault // on its network
+	client  *link.Client
+	sending bool
+	states  map[int]string // the latest from each slot
+}
+
+func (s *simulation) newBot(index int) *bot {
+	b := &bot{
+		simulation: s, playerPlan: s.players[index], index: index, token: fmt.Sprintf("guest-%032x", index),
+		cable: new(link.Cable), random: rand.New(rand.NewPCG(s.seed, uint64(index)+1)), orders: make(chan fault, 1),
+	}
+	url := s.relay.URL()
+	url.Token = b.token
+	var err error
+	b.adapter, err = stage.OnCable(firmware.Config{
+		Relay: url, Name: b.name, Version: b.version, Transport: b.transport, Network: s.relay.NewHost(), Seed: b.random.Uint64(),
+	}, b.cable)
+	must(s.t, err)
+	b.setFaults(func() {})
+	return b
+}
+
+func (b *bot) run(ctx context.Context) {
+	defer b.adapter.Close()
+	sleep(ctx, b.arrives)
+	for restore := false; ctx.Err() == nil; restore = b.version == proto.Version3 {
+		client, err := link.Start(link.Config{
+			Port: b.cable, Game: game, TickHz: b.tickHz, ClassicTick: b.classic,
+			Snapshot: func() []byte { return []byte(b.name) }, SnapshotInterval: 2 * time.Second,
+		})
+		if err != nil {
+			b.history.Fault("%s: %w", b.name, err)
+			return
+		}
+		for err == nil {
+			err, restore = b.visit(ctx, client, restore), false
+		}
+		client.Close()
+		b.log("%s starts afresh: %v", b.name, err)
+		sleep(ctx, time.Second)
+	}
+}
+
+var errReset = errors.New("the console was reset")
+
+// visit is one stay in one room. After an error the client is finished.
+func (b *bot) visit(ctx context.Context, client *link.Client, restore bool) error {
+	room, restored, err := b.enter(ctx, client, restore)
+	if err != nil {
+		return err
+	}
+	b.log("%s sits in room %s at %+v, restored %v", b.name, room.Code, stage.PlaceIn(room), restored)
+	seat := b.history.Seated(b.name, stage.PlaceIn(room))
+	b.set(func() { b.client, b.states = client, map[int]string{} })
+	defer b.set(func() { b.client = nil })
+
+	stay, end := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	var order fault
+	work.Go(func() { b.play(stay, client, seat, restored) })
+	work.Go(func() { order = b.obey(stay, ctx, client) })
+	err = stage.Watch(ctx, client, seat, b.see)
+	end()
+	work.Wait()
+	if order.kind == consoleReset {
+		return errReset
+	}
+	b.judgeEnd(ctx, err, order)
+	sleep(ctx, order.lasts)
+	return err
+}
+
+func (b *bot) enter(ctx context.Context, client *link.Client, restore bool) (_ link.Room, restored bool, _ error) {
+	if restore {
+		plan, err := client.Restore(ctx)
+		if err == nil && string(plan.Data) != b.name {
+			b.history.Fault("%s got the snapshot %q", b.name, plan.Data)
+		}
+		if room, seated := client.Room(); seated {
+			return room, true, nil
+		}
+	}
+	room, err := client.Match(ctx, link.RoomOptions{Players: b.capacity})
+	return room, false, err
+}
+
+// judgeEnd requires a cause for a lost seat. Without it, failing everyone would pass.
+func (b *bot) judgeEnd(ctx context.Context, err error, order fault) {
+	const enough = 22 * time.Second // the hold, less the time to notice and to redial
+	now := time.Since(b.began)
+	reset := slices.ContainsFunc(b.faults, func(f fault) bool { return f.kind == adapterReset && f.player == b.index && f.at <= now })
+	switch {
+	case ctx.Err() != nil, order.kind == leaving, b.troubled(b.index, now) >= enough:
+	case reset && errors.Is(err, proto.AdapterReset):
+	default:
+		b.history.Fault("%s lost its seat at %s without cause: %v", b.name, now, err)
+	}
+}
+
+func (b *bot) obey(stay, ctx context.Context, client *link.Client) (order fault) {
+	select {
+	case <-stay.Done():
+		return order
+	case order = <-b.orders:
+	}
+	if order.kind == leaving {
+		_ = client.Leave(ctx) // a failure reaches Watch
+		return order
+	}
+	b.cable.Pull()
+	client.Close()
+	b.cable.Plug()
+	return order
+}
+
+// play's calls fail when the seat goes, which Watch sees too.
+func (b *bot) play(ctx context.Context, client *link.Client, seat *check.Seat, restored bool) {
+	if restored {
+		_ = client.Applied(ctx)
+	}
+	for ctx.Err() == nil {
+		if room, _ := client.Room(); room.IsMaster() && !room.Snapshots && b.version == proto.Version3 {
+			_ = client.SetSnapshots(ctx, true)
+		}
+		if b.quiet.Load() {
+			_ = client.SendState(b.state("calm"))
+			sleep(ctx, time.Second)
+			continue
+		}
+		_ = client.SendState(b.state("busy"))
+		b.set(func() { b.sending = true })
+		_ = seat.Send(func(data []byte) error { return client.SendEvent(ctx, data) })
+		b.set(func() { b.sending = false })
+		sleep(ctx, upTo(b.random, 1500*time.Millisecond))
+	}
+}
+
+// state takes two fragments.
+func (b *bot) state(mood string) []byte { return fmt.Appendf(nil, "%s %64s", mood, b.name) }
+
+func (b *bot) see(event link.Event) {
+	switch event := event.(type) {
+	case link.Message:
+		if !event.Reliable {
+			b.seeState(event.From, string(event.Data))
+		}
+	case link.Status:
+		b.log("%s is %s: %s, %s", b.name, event.Connection, event.Reason.String(), event.Stage)
+	}
+}
+
+func (b *bot) seeState(slot int, state string) {
+	if words := strings.Fields(state); len(state) != len(b.state("calm")) || len(words) != 2 || !slices.Contains(names, words[1]) {
+		b.history.Fault("%s got the state %q", b.name, state)
+	}
+	b.set(func() { b.states[slot] = state })
+}
+
+func (b *bot) set(change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change()
+}
+
+// setFaults changes the list of active faults, and gives the network their sum.
+func (b *bot) setFaults(change func()) {
+	b.set(func() {
+		change()
+		sum := firmware.Faults{Delay: b.delay, Seed: b.seed + 1}
+		for _, f := range b.active {
+			sum.CutUp = sum.CutUp || f.kind == outage || f.kind == outageUp
+			sum.CutDown = sum.CutDown || f.kind == outage || f.kind == outageDown
+			switch f.kind {
+			case loss:
+				sum.Loss = f.strength * 0.4
+			case delay:
+				sum.Jitter = time.Duration(f.strength * float64(500*time.Millisecond))
+				sum.Delay += sum.Jitter / 2
+			}
+		}
+		b.adapter.SetFaults(sum)
+	})
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

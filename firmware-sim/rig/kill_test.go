@@ -1,0 +1,77 @@
+package rig
+
+import (
+	"bufio"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+var rounds = flag.Int("rounds", 0, "how many times to kill the real relay; scripts/kill-rounds sets it")
+
+// buildLinkhold returns the path of the real binary.
+func buildLinkhold(t *testing.T) string {
+	binary := filepath.Join(t.TempDir(), "linkhold.exe")
+	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/linkhold").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return binary
+}
+
+// startRelay returns once the relay is ready. It is killed by the end of the test.
+func startRelay(t *testing.T, binary string, args ...string) (transport.URL, *exec.Cmd) {
+	cmd := exec.CommandContext(t.Context(), binary, append([]string{"relay", "--open", "--log-level=warn"}, args...)...)
+	cmd.Stderr = os.Stderr
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	ready, err := bufio.NewReader(out).ReadString('\n')
+	must(t, err)
+	url, err := transport.ParseURL(ready)
+	must(t, err)
+	return url, cmd
+}
+
+func TestKillingTheRealRelayLosesAndRepeatsNothing(t *testing.T) {
+	if *rounds == 0 {
+		t.Skip("it builds the binary and runs in real time: use scripts/kill-rounds")
+	}
+	binary, data := buildLinkhold(t), "--data="+t.TempDir()
+	url, relay := startRelay(t, binary, data, "--listen=127.0.0.1:0")
+	p := &party{T: t}
+	for _, cfg := range mixed(4) {
+		cfg.Relay = url
+		p.add(cfg)
+	}
+	stop, random := p.chatter(0), rand.New(rand.NewPCG(1, 0))
+	for range *rounds {
+		// Most kills fall in full play, and some among the resumes.
+		if random.IntN(4) > 0 {
+			p.awaitProgress()
+		}
+		time.Sleep(upTo(random, 200*time.Millisecond))
+		must(t, relay.Process.Kill())
+		_ = relay.Wait()
+		_, relay = startRelay(t, binary, data, "--listen="+url.Addr)
+	}
+	stop()
+	p.judge()
+	acknowledged, received := p.history.Counts()
+	t.Logf("%d kills: %d events acknowledged, %d received", *rounds, acknowledged, received)
+}
+
+// awaitProgress waits until everyone has had a new event acknowledged.
+func (p *party) awaitProgress() {
+	before := map[*member]int64{}
+	for _, m := range p.members {
+		before[m] = m.sent.Load()
+	}
+	p.until("everyone sends again", p.all(func(m *member) bool { return m.sent.Load() > before[m]+1 }))
+}

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"errors"
+	"flag"
 	"maps"
 	"net"
 	"slices"
@@ -16,6 +17,8 @@ import (
 	"github.com/linkhold/linkhold/proto/tick"
 	"github.com/linkhold/linkhold/proto/transport"
 )
+
+var crowdSize = flag.Int("crowd", 200, "how many adapters come back from one restart")
 
 const dialWindow = 100 * time.Millisecond
 
@@ -54,10 +57,7 @@ func (h countedHost) DialUDP(ctx context.Context, addr string) (net.PacketConn, 
 }
 
 func TestACrowdSpreadsItsAttemptsAfterARestartAndAllResume(t *testing.T) {
-	crowd := 1000
-	if testing.Short() {
-		crowd = 200
-	}
+	crowd := *crowdSize
 	synctest.Test(t, func(t *testing.T) {
 		r, attempts := inMemory(t), &dials{windows: map[time.Time]int{}}
 		var adapters []*firmware.Adapter

@@ -56,6 +56,7 @@ func partyAt(t *testing.T, r *stage.Relay, adapters ...firmware.Config) *party {
 	for _, cfg := range adapters {
 		cfg.Relay, cfg.Network = r.URL(), r.NewHost()
 		p.add(cfg)
+		time.Sleep(3 * time.Millisecond) // real consoles do not tick in the same instant
 	}
 	return p
 }

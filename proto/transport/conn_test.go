@@ -267,3 +267,52 @@ func TestControlOverflowCutsThePeerOff(t *testing.T) {
 		}
 	})
 }
+
+// A tally counts what it is handed.
+type tally struct{ frames, states, invalid int }
+
+func (t *tally) Frame(proto.Frame) { t.frames++ }
+func (t *tally) State(proto.State) { t.states++ }
+func (t *tally) Invalid(error)     { t.invalid++ }
+
+func TestReceivingStateAllocatesNothing(t *testing.T) {
+	state, counter, got := proto.NewState(1, 1, make([]byte, proto.MaxState)), uint32(0), new(tally)
+	conn := &Conn{side: relaySide, handler: got}
+	frame := proto.Data{State: state}.Append(nil)
+	var datagram []byte
+	var reader datagramReader
+	allocations := testing.AllocsPerRun(100, func() {
+		counter++
+		datagram = proto.AppendDatagram(datagram[:0], counter, []proto.State{state})
+		reader.receive(datagram, conn)
+		conn.receive(frame)
+	})
+	if allocations != 0 || got.states != 2*int(counter) {
+		t.Errorf("%v allocations a run, and %d states in %d runs", allocations, got.states, counter)
+	}
+}
+
+func FuzzReadStream(f *testing.F) {
+	f.Add([]byte{0, 1, 0x09, 0, 2, 0x02, 7, 0, 0, 0xFF, 0xFF, 1})
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		got := new(tally)
+		err := readStream(bytes.NewReader(stream), &Conn{side: relaySide, handler: got})
+		if err == nil || got.frames+got.states+got.invalid > len(stream)/lengthSize {
+			t.Errorf("%+v, ending with %v", *got, err)
+		}
+	})
+}
+
+func TestMessageCutShortIsNeverDelivered(t *testing.T) {
+	inWorld(t, WebSocket, func(w *world) {
+		adapter, relay := w.connect()
+		// The first fragment of a binary message, which by itself is a valid event.
+		part := proto.ReliableIn{Data: []byte("half")}.Append(nil)
+		must(relay.carrier.(*wsCarrier).socket.Write(append([]byte{0x02, byte(len(part))}, part...)))
+		relay.Abort()
+		w.expect(adapter)
+		if <-adapter.done; !errors.Is(adapter.err, proto.ConnectionLost) {
+			w.Errorf("ended with %v", adapter.err)
+		}
+	})
+}

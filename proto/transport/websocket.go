@@ -40,8 +40,7 @@ func (w *wsCarrier) read(to *Conn) error {
 		case websocket.CloseStatus(err) == websocket.StatusNormalClosure:
 			return io.EOF
 		default:
-			// Not wrapped: an EOF down there is no orderly end up here.
-			return fmt.Errorf("websocket: %s", err.Error())
+			return err
 		}
 	}
 }
@@ -106,6 +105,15 @@ type corkedConn struct {
 	tcp    net.Conn
 	corked atomic.Bool
 	held   []byte // guarded by the WebSocket's write lock
+}
+
+// Read never returns io.EOF, which the library would take for the end of a half-read message.
+func (c *corkedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err == io.EOF {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func (c *corkedConn) Write(p []byte) (int, error) {

@@ -12,7 +12,8 @@ import (
 type PTY struct {
 	master *os.File
 	// slave stays open, or the master would fail each time a console goes.
-	slave *os.File
+	slave   *os.File
+	silence time.Duration
 }
 
 // OpenPTY makes a new PTY. On a system without any, the error wraps errors.ErrUnsupported.
@@ -21,7 +22,7 @@ func OpenPTY() (*PTY, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a pseudo-terminal: %w", err)
 	}
-	return &PTY{master, slave}, nil
+	return &PTY{master, slave, portSilence}, nil
 }
 
 // Path returns the name under which a console opens the port.
@@ -31,7 +32,7 @@ func (p *PTY) Path() string { return p.slave.Name() }
 // exclusive claim of a console that was killed, which would never end otherwise.
 func (p *PTY) Read(b []byte) (int, error) {
 	for {
-		if err := p.master.SetReadDeadline(time.Now().Add(portSilence)); err != nil {
+		if err := p.master.SetReadDeadline(time.Now().Add(p.silence)); err != nil {
 			return 0, err
 		}
 		if n, err := p.master.Read(b); !errors.Is(err, os.ErrDeadlineExceeded) {

@@ -1,0 +1,87 @@
+package firmware
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/linkhold/linkhold/proto/tick"
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+func TestBadConfigIsNamed(t *testing.T) {
+	relay := transport.URL{Addr: relayAddr}
+	for want, config := range map[string]Config{
+		"no relay":         {},
+		"the token has":    {Relay: transport.URL{Addr: relayAddr, Token: strings.Repeat("x", maxToken+1)}},
+		"use 2 or 3":       {Relay: relay, Version: 1},
+		"use 10ms or more": {Relay: relay, Heartbeat: -1},
+		"must be longer":   {Relay: relay, HeartbeatTimeout: time.Second},
+	} {
+		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestIdentityIsKeptPrivately(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "red")
+	path := filepath.Join(dir, identityFile)
+	first := must(LoadIdentity(dir))
+	if mode := must(os.Stat(path)).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("the file's mode is %v", mode)
+	}
+	if again, other := must(LoadIdentity(dir)), must(LoadIdentity(t.TempDir())); again != first || other.ID == first.ID || other.GuestToken == first.GuestToken {
+		t.Errorf("loaded %v, then %v, and %v elsewhere", first, again, other)
+	}
+	edited := "\uFEFF" + strings.ReplaceAll(string(must(os.ReadFile(path))), "\n", "\r\n\r\n")
+	if id, _ := parseIdentity([]byte(edited)); id != first {
+		t.Errorf("saved by an editor, it reads as %v", id)
+	}
+}
+
+func FuzzParseIdentity(f *testing.F) {
+	f.Add("0123456789abcdef\nguest-" + strings.Repeat("a", 32))
+	f.Fuzz(func(t *testing.T, text string) {
+		if id, ok := parseIdentity([]byte(text)); ok {
+			if again, _ := parseIdentity(fmt.Appendf(nil, "%x\n%s\n", id.ID, id.GuestToken)); again != id {
+				t.Errorf("%v reads back as %v", id, again)
+			}
+		}
+	})
+}
+
+func TestExplanationIsPrintableAndFits(t *testing.T) {
+	s := session{status: tick.Connecting, redial: redial{obstacle: fmt.Errorf("valid for \x1b[2J%s", strings.Repeat("é", 400))}}
+	if text := s.explain(); len(text) > tick.MaxExplanation || !utf8.ValidString(text) || strings.Contains(text, "\x1b") {
+		t.Errorf("the explanation is %q", text)
+	}
+}
+
+// Each step is a command's index, its payload's length, and the payload.
+func FuzzNoCommandsWedgeTheAdapter(f *testing.F) {
+	commands := []tick.Command{
+		tick.CmdOpen, tick.CmdClose, tick.CmdSetState.With(1), tick.CmdJoin, tick.CmdLeaveRoom, tick.CmdRoomInfo, tick.CmdTick,
+		tick.CmdReliableSend, tick.CmdReliableGet, tick.CmdRoster, tick.CmdExplain, tick.CmdEnter, tick.CmdRequest,
+		tick.CmdDifference, tick.CmdPlan, tick.CmdWideTick,
+	}
+	f.Add(tick.AppendJoin([]byte{7, 5, 1, 0, 0, 0, 'x', 4, 0, 3, 48}, create))
+	f.Fuzz(func(t *testing.T, steps []byte) {
+		inRoom(t, func(b *bench) {
+			for len(steps) >= 2 {
+				end := min(2+int(steps[1]), len(steps))
+				b.Handle(commands[int(steps[0])%len(commands)], steps[2:end])
+				steps = steps[end:]
+			}
+			b.do(tick.CmdClose)
+			settle()
+			b.sitDown()
+			b.equal("in a room", b.status().InRoom, true)
+		})
+	})
+}

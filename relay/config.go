@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -8,16 +10,33 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/relay/internal/auth"
 )
 
 // Config is a relay's settings. Start from DefaultConfig: zeros are taken as they are.
 type Config struct {
 	// Listen is the HOST:PORT for both UDP and TCP. Port 0 picks one.
 	Listen string
-	// DataDir keeps the relay's key and rooms.
+	// DataDir keeps the relay's key, registry and rooms.
 	DataDir string
-	// Open admits guests and any game key.
-	Open bool
+	// PublicURL, if set, is the address that relay URLs carry: HOST, HOST:PORT or a relay URL.
+	PublicURL string
+	// AdminListen, if set, is the HOST:PORT of the admin API and the dashboard.
+	AdminListen string
+
+	// Open admits guests and any game key. Guests admits guests to the registered games.
+	Open     bool
+	Guests   bool
+	Accounts Accounts
+
+	// CertFile and KeyFile, or else ACME, take the place of the relay's own certificate.
+	CertFile string
+	KeyFile  string
+	ACME     ACME
+	// ProxyListen, if set, is the HOST:PORT for WebSocket without TLS. Only
+	// TrustedProxies, which are addresses or ranges, may name the player's address there.
+	ProxyListen    string
+	TrustedProxies []string
 
 	// Hold is how long a dropped seat is kept, unless its room's creator asked
 	// for another time. MaxHold bounds what they may ask for.
@@ -37,6 +56,28 @@ type Config struct {
 	Memory *Memory
 	// Bind, if set, stands in for the system's network.
 	Bind func(addr string) (net.PacketConn, net.Listener, error)
+}
+
+// Accounts, if set, names an account system whose tokens the relay trusts beside its own.
+type Accounts struct {
+	// KeyFile has its public key in PEM.
+	KeyFile  string
+	Issuer   string
+	Audience string
+}
+
+// ACME, if it has a Domain, says how to get a certificate from a CA.
+type ACME struct {
+	Domain string
+	// Email may be empty.
+	Email string
+	// Directory is the CA's URL.
+	Directory string
+	// RootFile, if set, has the root that a private CA's own HTTPS is checked against.
+	RootFile string
+	// HTTP is the HOST:PORT that answers the CA's checks on port 80. With "off",
+	// the relay's own port answers them, and must be reachable as 443.
+	HTTP string
 }
 
 // Limits bound what connections can ask of a relay.
@@ -66,13 +107,15 @@ type Limits struct {
 // DefaultConfig returns the settings that "linkhold relay" starts from.
 func DefaultConfig() Config {
 	return Config{
-		Listen:      ":7420",
-		DataDir:     "linkhold-data",
-		Hold:        30 * time.Second,
-		MaxHold:     900 * time.Second,
-		Backlog:     1024,
-		SnapshotAge: 900 * time.Second,
-		Log:         zerolog.Nop(),
+		Listen:         ":7420",
+		DataDir:        "linkhold-data",
+		ACME:           ACME{Directory: "https://acme-v02.api.letsencrypt.org/directory", HTTP: ":80"},
+		TrustedProxies: []string{"127.0.0.0/8", "::1"},
+		Hold:           30 * time.Second,
+		MaxHold:        900 * time.Second,
+		Backlog:        1024,
+		SnapshotAge:    900 * time.Second,
+		Log:            zerolog.Nop(),
 		Limits: Limits{
 			RoomSize:              proto.MaxSeats,
 			Hello:                 10 * time.Second,
@@ -91,7 +134,25 @@ func DefaultConfig() Config {
 	}
 }
 
-func (c Config) check() error {
+func (c Config) check() error { return cmp.Or(c.checkLimits(), c.checkHosting()) }
+
+func (c Config) checkHosting() error {
+	switch a := c.Accounts; {
+	case (c.CertFile == "") != (c.KeyFile == ""):
+		return errors.New("a certificate needs both --cert and --key")
+	case c.CertFile != "" && c.ACME.Domain != "":
+		return errors.New("--cert names a certificate and --domain gets one; give only one of them")
+	case c.ProxyListen != "" && c.PublicURL == "":
+		return errors.New("--proxy-listen needs --public-url, the address at which players reach the proxy")
+	case a != Accounts{} && (a.KeyFile == "" || a.Issuer == "" || a.Audience == ""):
+		return errors.New("an account system needs all of --accounts-key, --accounts-issuer and --accounts-audience")
+	case c.Memory != nil && (c.AdminListen != "" || c.ACME.Domain != ""):
+		return errors.New("the admin API and ACME need a data folder, so they cannot run on a Memory")
+	}
+	return nil
+}
+
+func (c Config) checkLimits() error {
 	l := c.Limits
 	if c.Hold < 0 || c.MaxHold < 0 {
 		return fmt.Errorf("a hold cannot be negative, as %s is", min(c.Hold, c.MaxHold))
@@ -128,4 +189,21 @@ func (c Config) version() uint8 {
 		return proto.Version2
 	}
 	return proto.Version3
+}
+
+func (c Config) admits() string {
+	switch {
+	case c.Open:
+		return "anyone"
+	case c.Guests:
+		return "guests"
+	}
+	return "devices"
+}
+
+func (a Accounts) load() (*auth.Accounts, error) {
+	if a.KeyFile == "" {
+		return nil, nil
+	}
+	return auth.LoadAccounts(a.KeyFile, a.Issuer, a.Audience)
 }

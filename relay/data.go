@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/linkhold/linkhold/relay/internal/auth"
+	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/relay/internal/store"
 )
 
@@ -41,13 +42,14 @@ func (s interceptedStore) Commit(b *store.Batch) error {
 type data struct {
 	secret   auth.Secret
 	backend  store.Backend
+	registry registry.Store
 	contents store.Contents
 	close    func() error
 }
 
 func openData(cfg Config) (data, error) {
 	if m := cfg.Memory; m != nil {
-		return data{m.secret, interceptedStore{m.store, m.Intercept}, m.store.Contents(), func() error { return nil }}, nil
+		return data{m.secret, interceptedStore{m.store, m.Intercept}, m.store, m.store.Contents(), func() error { return nil }}, nil
 	}
 	// The store comes first, because it locks the folder.
 	db, contents, err := store.Open(cfg.DataDir)
@@ -58,5 +60,5 @@ func openData(cfg Config) (data, error) {
 	if err != nil {
 		return data{}, errors.Join(err, db.Close())
 	}
-	return data{secret, db, contents, db.Close}, nil
+	return data{secret, db, db, contents, db.Close}, nil
 }

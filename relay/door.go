@@ -93,6 +93,12 @@ func (d *door) leave(s *session) {
 	}
 }
 
+func (d *door) connections() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.count
+}
+
 func (d *door) addSeats(n int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

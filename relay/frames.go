@@ -68,10 +68,9 @@ func (s *session) hello(h proto.Hello) {
 	}
 	version := min(h.Version, s.relay.cfg.version())
 	s.version.Store(uint32(version))
-	who, refusal := s.relay.gate.Admit(h.Token, h.Game)
-	if refusal != proto.NoReason {
-		s.relay.log.Info().Stringer("address", s.conn.RemoteAddr()).Stringer("reason", refusal).Msg("refused")
-		s.end(refusal)
+	who, err := s.admit(h)
+	if err != nil {
+		s.refuse(h, who, err)
 		return
 	}
 	s.game = h.Game

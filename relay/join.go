@@ -36,7 +36,7 @@ func (s *session) join(j proto.Join) {
 func (s *session) takeSeat(j proto.Join) (refusal proto.Reason) {
 	switch {
 	case j.Mode == proto.ModeResume:
-		return s.countRefusal(s.resume(j))
+		return s.relay.metrics.countResume(s.countRefusal(s.resume(j)))
 	case s.onTrial.Load():
 		return proto.RelayFull
 	case j.Mode == proto.ModeCreate:

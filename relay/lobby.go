@@ -122,6 +122,12 @@ func (l *lobby) all() []*room {
 	return slices.Collect(maps.Values(l.byID))
 }
 
+func (l *lobby) oldestFirst() []*room {
+	rooms := l.all()
+	slices.SortFunc(rooms, func(a, b *room) int { return cmp.Compare(a.order, b.order) })
+	return rooms
+}
+
 // setOpen offers a room to matchmaking, or withdraws it.
 func (l *lobby) setOpen(r *room, p pool, open bool) {
 	l.mu.Lock()

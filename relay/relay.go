@@ -2,17 +2,15 @@
 // runs their rooms, and stores whatever it promises before it says so.
 //
 // Locks are taken in this order: lobby.matching, a room, then any one of the
-// lobby, the door and the snapshots. Nothing waits while it holds one.
+// lobby, the door, the snapshots and the registry.
+// Nothing waits while it holds one.
 package relay
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,7 +20,10 @@ import (
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/auth"
+	"github.com/linkhold/linkhold/relay/internal/certs"
+	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/relay/internal/store"
 	"github.com/linkhold/linkhold/seat"
 )
@@ -33,13 +34,19 @@ const pruneEvery = time.Minute
 type Relay struct {
 	cfg       Config
 	log       zerolog.Logger
-	url       transport.URL
 	secret    auth.Secret
+	registry  *registry.Registry
 	gate      *auth.Gate
-	udp       net.PacketConn
-	listener  *transport.Listener
 	journal   *store.Journal
 	closeData func() error
+	metrics   *metrics
+
+	udp      net.PacketConn
+	bound    net.Addr
+	public   transport.URL // zero unless configured
+	certs    certs.Source
+	listener *transport.Listener
+	admin    *admin.Server // nil unless configured
 
 	clock     clock
 	door      *door
@@ -60,62 +67,40 @@ func Start(cfg Config) (*Relay, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
+	accounts, err := cfg.Accounts.load()
+	if err != nil {
+		return nil, err
+	}
 	data, err := openData(cfg)
 	if err != nil {
 		return nil, err
 	}
-	r := &Relay{
-		cfg: cfg, log: cfg.Log, secret: data.secret, gate: &auth.Gate{Open: cfg.Open}, closeData: data.close,
-		door: newDoor(cfg.Limits), lobby: newLobby(cfg.Limits), refusals: newRefusals(cfg.Limits),
-	}
-	if err := r.listen(); err != nil {
-		return nil, errors.Join(err, data.close())
-	}
-	r.journal = store.NewJournal(data.backend, store.Observers{Health: r.storeHealthChanged, Commit: func(time.Duration) {}})
-	r.snapshots = newSnapshots(cfg, r.journal, data.contents.Snapshots)
-	r.loadRooms(data.contents.Rooms)
-
+	r := newRelay(cfg, data, accounts)
 	ctx, cancel := context.WithCancel(context.Background())
 	r.cancel = cancel
+	if err := r.listen(ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	// Only now, since holds start to run and a first certificate can take a while.
+	r.loadRooms(data.contents.Rooms)
+	if err := r.serveAdmin(ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	r.loops.Go(func() { r.accept(ctx) })
 	r.loops.Go(func() { r.prune(ctx) })
+	r.logHints()
 	return r, nil
 }
 
-func (r *Relay) listen() error {
-	cert, err := r.secret.Certificate()
-	if err != nil {
-		return fmt.Errorf("making a certificate: %w", err)
+func newRelay(cfg Config, data data, accounts *auth.Accounts) *Relay {
+	r := &Relay{
+		cfg: cfg, log: cfg.Log, secret: data.secret, registry: registry.New(data.registry, data.contents.Registry), closeData: data.close,
+		metrics: newMetrics(), door: newDoor(cfg.Limits), lobby: newLobby(cfg.Limits), refusals: newRefusals(cfg.Limits),
 	}
-	bind := r.cfg.Bind
-	if bind == nil {
-		bind = transport.Bind
-	}
-	udp, tcp, err := bind(r.cfg.Listen)
-	if err != nil {
-		return err
-	}
-	r.udp = udp
-	r.url = transport.URL{Addr: reachable(tcp.Addr()), Pin: transport.Pin(cert.Leaf)}
-	r.listener, err = transport.Listen(transport.ListenConfig{
-		UDP: udp, TCP: tcp, TLS: &tls.Config{Certificates: []tls.Certificate{cert}},
-		ResetKey: r.secret.ResetKey(), HandshakeTimeout: r.cfg.Limits.Hello,
-	})
-	if err != nil {
-		return errors.Join(err, udp.Close(), tcp.Close())
-	}
-	if size, small := r.listener.SmallBuffer(); small {
-		r.log.Info().Int("bytes", size).Msg("the UDP receive buffer is small, which matters only under heavy load; to raise it: sysctl -w net.core.rmem_max=7500000")
-	}
-	return nil
-}
-
-// reachable returns an address that this machine can dial to reach a listener.
-func reachable(listener net.Addr) string {
-	if addr, err := netip.ParseAddrPort(listener.String()); err == nil && addr.Addr().IsUnspecified() {
-		return fmt.Sprintf("127.0.0.1:%d", addr.Port())
-	}
-	return listener.String()
+	r.gate = &auth.Gate{Open: cfg.Open, Guests: cfg.Guests, Secret: r.secret, Registry: r.registry, Accounts: accounts}
+	r.journal = store.NewJournal(data.backend, store.Observers{Health: r.storeHealthChanged, Commit: r.metrics.timeCommit})
+	r.snapshots = newSnapshots(cfg, r.journal, data.contents.Snapshots)
+	return r
 }
 
 func (r *Relay) loadRooms(stored []seat.Stored) {
@@ -170,9 +155,6 @@ func (r *Relay) storeHealthChanged(err error) {
 	r.log.Info().Msg("the store works again")
 }
 
-// URL returns the address, with its pin, that adapters connect to.
-func (r *Relay) URL() string { return r.url.String() }
-
 // Health returns why the relay cannot now keep new promises, or nil.
 func (r *Relay) Health() error {
 	if err := r.journal.Err(); err != nil {
@@ -183,8 +165,7 @@ func (r *Relay) Health() error {
 
 // Rooms returns the rooms as they are now, oldest first.
 func (r *Relay) Rooms() []seat.View {
-	rooms := r.lobby.all()
-	slices.SortFunc(rooms, func(a, b *room) int { return cmp.Compare(a.order, b.order) })
+	rooms := r.lobby.oldestFirst()
 	views := make([]seat.View, 0, len(rooms))
 	for _, room := range rooms {
 		if v := room.view(); len(v.Seats) > 0 {
@@ -221,8 +202,21 @@ func (r *Relay) stop(endSessions func()) (err error) {
 		}
 		endSessions()
 		r.sessions.Wait()
-		_ = r.listener.Close() // after Kill, one socket is closed already
+		r.closeListeners()
 		err = r.closeData()
 	})
 	return err
+}
+
+// closeListeners closes as much as Start came to open.
+func (r *Relay) closeListeners() {
+	if r.listener != nil {
+		_ = r.listener.Close() // after Kill, one socket is closed already
+	}
+	if r.certs != nil {
+		r.certs.Close()
+	}
+	if r.admin != nil {
+		r.admin.Close()
+	}
 }

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"math/bits"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -22,10 +23,13 @@ type room struct {
 	sessions map[seat.Conn]*session // every one whose latest JOIN came here
 	// welcomed has the sessions whose WELCOME has gone out. Only they send and get state.
 	welcomed [proto.MaxSeats]*session
-	outbox   outbox
-	open     bool // to matchmaking
-	timer    *time.Timer
-	wake     time.Time // when timer fires, or zero
+	// addresses has where each seat last came from, so that a ban finds it while it is away.
+	addresses [proto.MaxSeats]netip.Addr
+	entering  netip.Addr // of the latest session to enter
+	outbox    outbox
+	open      bool // to matchmaking
+	timer     *time.Timer
+	wake      time.Time // when timer fires, or zero
 }
 
 func newRoom(relay *Relay, core *seat.Room) *room {
@@ -69,11 +73,22 @@ func (r *room) record(c seat.Change) {
 	switch c.Kind {
 	case seat.Joined, seat.Restored:
 		r.relay.door.addSeats(1)
+		r.addresses[c.Slot] = r.entering
+	case seat.Resumed:
+		r.addresses[c.Slot] = r.entering
 	case seat.Removed:
 		r.relay.door.addSeats(-1)
 	}
+	r.relay.metrics.count(c)
+	r.log(c)
+}
+
+func (r *room) log(c seat.Change) {
 	line := r.relay.log.Info().Str("game", r.key.game).Str("room", r.key.code).Uint8("slot", c.Slot).
 		Str("name", c.Player.Name).Str("account", c.Player.Account)
+	if address := r.addresses[c.Slot]; address.IsValid() {
+		line.Stringer("address", address)
+	}
 	if c.Reason != proto.NoReason {
 		line.Stringer("reason", c.Reason)
 	}
@@ -152,8 +167,11 @@ func (r *room) enter(s *session, input func(now time.Time) seat.Effects) {
 
 func (r *room) enterLocked(s *session, input func(now time.Time) seat.Effects) {
 	r.sessions[s.id] = s
+	r.entering = s.address()
 	s.room.Store(r)
 	r.doLocked(input)
+	// A revocation may have passed this room, or not known of it, while the JOIN was on its way.
+	r.enforceOn(*s.visit.Load())
 }
 
 // exit forgets a session, and holds any seat that it has.

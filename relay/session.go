@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay/internal/auth"
 	"github.com/linkhold/linkhold/seat"
 )
 
@@ -28,8 +30,9 @@ type session struct {
 	player seat.Player
 
 	// Shared.
-	version atomic.Uint32        // 0 until HELLO
-	room    atomic.Pointer[room] // where its latest JOIN went, seat or no seat
+	visit   atomic.Pointer[auth.Visit] // nil until a HELLO has proved who it is
+	version atomic.Uint32              // 0 until HELLO
+	room    atomic.Pointer[room]       // where its latest JOIN went, seat or no seat
 	seated  atomic.Bool
 	// onTrial is set while a connection past the limits has not resumed a seat.
 	onTrial atomic.Bool
@@ -52,6 +55,7 @@ func (s *session) serve() {
 	defer s.relay.door.leave(s)
 	s.onTrial.Store(s.admission == resumeOnly)
 	if s.admission == turnedAway {
+		s.relay.metrics.countRefusal(proto.RelayFull)
 		s.end(proto.RelayFull)
 	}
 	s.watch()
@@ -182,3 +186,5 @@ func (s *session) deadline() (time.Duration, proto.Reason) {
 	}
 	return heard + limits.Silence, proto.Timeout
 }
+
+func (s *session) address() netip.Addr { return s.conn.RemoteAddr().Addr().Unmap() }

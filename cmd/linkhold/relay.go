@@ -20,11 +20,18 @@ func newRelayCommand() *cobra.Command {
 		Long: `Run a relay on one port number, for QUIC (UDP) and WebSocket (TCP).
 
 It prints its URL once it is ready. Its key and its rooms are kept in --data, so
-after a restart or a crash the URL is the same and players resume by themselves.`,
-		Example: "  linkhold relay --open --listen 127.0.0.1:7420",
-		Args:    cobra.NoArgs,
+after a restart or a crash the URL is the same and players resume by themselves.
+
+Without --open it admits only what "linkhold game add" and "linkhold device add"
+have registered. See docs/hosting.md.`,
+		Example: `  linkhold relay --open --listen 127.0.0.1:7420
+  linkhold relay --public-url play.example.com --data /var/lib/linkhold`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg.Log = *zerolog.Ctx(cmd.Context())
+			if cfg.AdminListen == "off" {
+				cfg.AdminListen = ""
+			}
 			r, err := relay.Start(cfg)
 			if err != nil {
 				return err
@@ -37,14 +44,39 @@ after a restart or a crash the URL is the same and players resume by themselves.
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&cfg.Listen, "listen", cfg.Listen, "`HOST:PORT` to serve; port 0 picks one")
-	flags.StringVar(&cfg.DataDir, "data", cfg.DataDir, "`folder` for the relay's key and rooms")
-	flags.BoolVar(&cfg.Open, "open", cfg.Open, "admit guests and any game key")
+	flags.StringVar(&cfg.DataDir, "data", cfg.DataDir, "`folder` for the relay's key, registry and rooms")
+	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `HOST[:PORT]` that relay URLs carry")
+	flags.StringVar(&cfg.AdminListen, "admin-listen", "127.0.0.1:0", "`HOST:PORT` for the admin API, the dashboard and metrics, or off")
+	addAdmissionFlags(flags, &cfg)
+	addCertificateFlags(flags, &cfg)
 	flags.DurationVar(&cfg.Hold, "hold", cfg.Hold, "how long a dropped player's seat is held")
 	flags.DurationVar(&cfg.MaxHold, "max-hold", cfg.MaxHold, "the longest hold that a room may ask for")
 	flags.IntVar(&cfg.Backlog, "backlog", cfg.Backlog, "the most events that a room keeps pending")
 	flags.DurationVar(&cfg.SnapshotAge, "snapshot-age", cfg.SnapshotAge, "how long a player's last snapshot is kept")
 	addLimitFlags(flags, &cfg.Limits)
+	cmd.AddCommand(newDashboardCommand(), newBackupCommand(), newRestoreCommand())
 	return cmd
+}
+
+func addAdmissionFlags(flags *pflag.FlagSet, cfg *relay.Config) {
+	flags.BoolVar(&cfg.Open, "open", cfg.Open, "admit guests and any game key")
+	flags.BoolVar(&cfg.Guests, "guests", cfg.Guests, "admit guests to the registered games")
+	flags.StringVar(&cfg.Accounts.KeyFile, "accounts-key", "", "also admit tokens signed by the public key in this PEM `file`")
+	flags.StringVar(&cfg.Accounts.Issuer, "accounts-issuer", "", "the `iss` that those tokens must have")
+	flags.StringVar(&cfg.Accounts.Audience, "accounts-audience", "", "the `aud` that those tokens must have")
+}
+
+func addCertificateFlags(flags *pflag.FlagSet, cfg *relay.Config) {
+	acme := &cfg.ACME
+	flags.StringVar(&cfg.CertFile, "cert", "", "PEM `file` of a certificate chain, reloaded when it changes")
+	flags.StringVar(&cfg.KeyFile, "key", "", "PEM `file` of its private key")
+	flags.StringVar(&acme.Domain, "domain", "", "get a certificate for this `name` by ACME, agreeing to the CA's terms")
+	flags.StringVar(&acme.Email, "acme-email", "", "the `address` at which the CA can reach you")
+	flags.StringVar(&acme.HTTP, "acme-http", acme.HTTP, "`HOST:PORT` that answers the CA on port 80, or off if --listen is reached as port 443")
+	flags.StringVar(&acme.Directory, "acme-directory", acme.Directory, "the CA's `URL`")
+	flags.StringVar(&acme.RootFile, "acme-root", "", "PEM `file` of the root that a private CA's HTTPS has")
+	flags.StringVar(&cfg.ProxyListen, "proxy-listen", "", "`HOST:PORT` for plain WebSocket from Caddy or nginx")
+	flags.StringSliceVar(&cfg.TrustedProxies, "trusted-proxies", cfg.TrustedProxies, "`addresses` or ranges whose X-Forwarded-For is believed")
 }
 
 func addLimitFlags(flags *pflag.FlagSet, l *relay.Limits) {

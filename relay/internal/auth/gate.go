@@ -3,10 +3,14 @@ package auth
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/netip"
 	"regexp"
 	"strings"
 
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/relay/internal/registry"
 )
 
 // An Identity is who a token proves its bearer to be. It is safe to log and store.
@@ -15,28 +19,104 @@ type Identity struct {
 	Device  string
 }
 
-// A Gate decides who may play which game.
+// DeviceName returns the name of a registered device, and otherwise "".
+func (i Identity) DeviceName() string {
+	if registry.IsOutside(i.Account) {
+		return ""
+	}
+	name, _, _ := strings.Cut(i.Device, ":")
+	return name
+}
+
+func identityOf(d registry.Device) Identity {
+	return Identity{Account: d.Account, Device: d.Name + ":" + d.ID}
+}
+
+// A Visit is someone's wish to play a game.
+type Visit struct {
+	Identity
+	Game string
+	// From is the zero Addr if it is not known.
+	From netip.Addr
+}
+
+// A Gate decides who may play which game. Each of its errors wraps the
+// proto.Reason to send, and quotes nothing from a token.
 type Gate struct {
-	// Open admits guests and any game key.
-	Open bool
+	// Open admits guests and any game key; Guests admits guests to the registered games.
+	Open, Guests bool
+	Secret       Secret
+	Registry     *registry.Registry
+	// Accounts may be nil.
+	Accounts *Accounts
+}
+
+// A refusal tells the operator what the bearer of a token is not told.
+type refusal struct {
+	reason proto.Reason
+	cause  string
+}
+
+func (r refusal) Error() string { return r.cause }
+func (r refusal) Unwrap() error { return r.reason }
+
+func refuse(format string, args ...any) error {
+	return refusal{proto.AuthFailed, fmt.Sprintf(format, args...)}
+}
+
+// Reason returns the reason in one of a Gate's errors, or NoReason for nil.
+func Reason(err error) proto.Reason {
+	reason, _ := errors.AsType[proto.Reason](err)
+	return reason
 }
 
 var guestToken = regexp.MustCompile(`^guest-[0-9a-fA-F]{32,}$`)
 
-// Admit returns who sent a HELLO, or why they may not come in.
-func (g *Gate) Admit(token, game string) (Identity, proto.Reason) {
-	switch {
-	case !g.Open || !guestToken.MatchString(token):
-		return Identity{}, proto.AuthFailed
-	case game == "" || len(game) > proto.MaxGameKey:
-		return Identity{}, proto.UnknownGame
+// Identify returns whose token this is. Whether they may come in is for Check to say.
+func (g *Gate) Identify(token string) (Identity, error) {
+	if guestToken.MatchString(token) {
+		// A hash, because the token is a guest's only secret.
+		name := registry.GuestPrefix + digest(strings.ToLower(token))
+		return Identity{Account: name, Device: name}, nil
 	}
-	return guest(token), proto.NoReason
+	who, err := g.Secret.identify(token)
+	if err != nil && g.Accounts != nil {
+		return g.Accounts.identify(token)
+	}
+	return who, err
 }
 
-// guest names a guest by a hash, because the token is its only secret.
-func guest(token string) Identity {
-	sum := sha256.Sum256([]byte(strings.ToLower(token)))
-	name := "guest:" + hex.EncodeToString(sum[:16])
-	return Identity{Account: name, Device: name}
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Check returns why a visit is not allowed, as the registry is now.
+func (g *Gate) Check(v Visit) error {
+	if err := g.checkIdentity(v.Identity); err != nil {
+		return err
+	}
+	if g.Registry.Banned(v.Account, v.From) {
+		return refuse("the account or the address is banned")
+	}
+	switch game, registered := g.Registry.GameWithKey(v.Game); {
+	case game.Disabled:
+		return refusal{proto.UnknownGame, "the game is disabled"}
+	case !registered && (!g.Open || v.Game == "" || len(v.Game) > proto.MaxGameKey):
+		return refusal{proto.UnknownGame, "the game key is not registered"}
+	}
+	return nil
+}
+
+func (g *Gate) checkIdentity(who Identity) error {
+	if strings.HasPrefix(who.Account, registry.GuestPrefix) && !g.Open && !g.Guests {
+		return refuse("guests are not admitted")
+	}
+	if registry.IsOutside(who.Account) {
+		return nil
+	}
+	if d, err := g.Registry.Device(who.DeviceName()); err != nil || identityOf(d) != who || d.Revoked {
+		return refuse("the device is revoked or not registered")
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ import (
 const secretFile = "secret.key"
 
 // A Secret is the root of all of a relay's keys, so one file keeps its pin,
-// its QUIC reset key and its player ids the same for good.
+// its devices' tokens, its QUIC reset key and its player ids the same for good.
 type Secret [32]byte
 
 // NewSecret returns a random Secret.
@@ -40,15 +40,38 @@ func LoadSecret(dir string) (Secret, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		s := NewSecret()
-		return s, WritePrivate(path, []byte(hex.EncodeToString(s[:])+"\n"))
+		return s, s.Write(dir)
 	} else if err != nil {
 		return Secret{}, err
 	}
-	raw, err := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err != nil || len(raw) != len(Secret{}) {
+	s, ok := ParseSecret(string(text))
+	if !ok {
 		return Secret{}, fmt.Errorf("%s is damaged; restore it from a backup, or move it away to get a new relay URL", path)
 	}
-	return Secret(raw), nil
+	return s, nil
+}
+
+// HasSecret reports whether dir keeps a Secret.
+func HasSecret(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, secretFile))
+	return err == nil
+}
+
+// Write keeps s in dir.
+func (s Secret) Write(dir string) error {
+	return WritePrivate(filepath.Join(dir, secretFile), []byte(s.Hex()+"\n"))
+}
+
+// Hex returns s as text, which is as secret as s.
+func (s Secret) Hex() string { return hex.EncodeToString(s[:]) }
+
+// ParseSecret is the inverse of Hex.
+func ParseSecret(text string) (Secret, bool) {
+	raw, err := hex.DecodeString(strings.TrimSpace(text))
+	if err != nil || len(raw) != len(Secret{}) {
+		return Secret{}, false
+	}
+	return Secret(raw), true
 }
 
 // WritePrivate writes a file that only its owner can read, wholly or not at all.

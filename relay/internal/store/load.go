@@ -10,7 +10,7 @@ import (
 	"github.com/linkhold/linkhold/seat"
 )
 
-func load(db *sql.DB) (c Contents, err error) {
+func load(db *sql.DB, version int) (c Contents, err error) {
 	var verdict string
 	if err := db.QueryRow("PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
 		return c, err
@@ -19,6 +19,9 @@ func load(db *sql.DB) (c Contents, err error) {
 	}
 	if c.Rooms, err = loadRooms(db); err == nil {
 		c.Snapshots, err = loadSnapshots(db)
+	}
+	if err == nil && version >= registrySchema {
+		c.Registry, err = loadRegistry(db)
 	}
 	return c, err
 }

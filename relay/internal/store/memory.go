@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/seat"
 )
 
@@ -13,6 +14,7 @@ type Memory struct {
 	mu        sync.Mutex
 	rooms     map[uint32]seat.Stored
 	snapshots map[SnapshotKey]Snapshot
+	registry  *registry.Registry
 }
 
 // Contents returns a copy of what is stored.
@@ -24,6 +26,9 @@ func (m *Memory) Contents() Contents {
 		room := m.rooms[id]
 		room.Events = append([]seat.Event(nil), room.Events...)
 		c.Rooms = append(c.Rooms, room)
+	}
+	if m.registry != nil {
+		c.Registry = m.registry.Entries()
 	}
 	return c
 }
@@ -59,6 +64,17 @@ func (m *Memory) commitRoom(id uint32, change *RoomChange) {
 	}
 	room.Apply(seat.Write{Record: change.Record, Progress: change.Progress})
 	m.rooms[id] = room
+}
+
+// Save implements registry.Store.
+func (m *Memory) Save(c registry.Change) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.registry == nil {
+		m.registry = registry.New(nil, registry.Entries{})
+	}
+	m.registry.Apply(c)
+	return nil
 }
 
 // Tidy implements Backend.

@@ -63,6 +63,12 @@ func Open(dir string) (_ *SQLite, _ Contents, err error) {
 	return s, contents, nil
 }
 
+// Exists reports whether dir has a store.
+func Exists(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, databaseFile))
+	return err == nil
+}
+
 // inspect reads a store through a connection that cannot change it.
 func inspect(path string) (version int, contents Contents, err error) {
 	size, err := fileSize(path)
@@ -91,7 +97,7 @@ func inspect(path string) (version int, contents Contents, err error) {
 		return 0, Contents{}, fmt.Errorf("the store %s %w (schema %d; this one knows %d); upgrade Linkhold", path, ErrNewer, version, len(migrations))
 	}
 	if err == nil && version > 0 {
-		contents, err = load(db)
+		contents, err = load(db, version)
 	}
 	if err != nil {
 		return 0, Contents{}, damaged(path, err)

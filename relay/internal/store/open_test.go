@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/linkhold/linkhold/relay/internal/registry"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write testdata for the current schema, if there is none")
@@ -119,14 +121,21 @@ func TestEveryEarlierStoreOpensWhole(t *testing.T) {
 	current := filepath.Join("testdata", fmt.Sprint("schema-", len(migrations)))
 	if *writeFixture {
 		dir := filled(t, false, "")
+		db := openEmpty(t, dir)
+		check(t, db.Save(registry.Change{Entries: sampleRegistry()}))
+		check(t, db.Close())
 		check(t, os.Remove(filepath.Join(dir, lockFile)))
 		check(t, os.CopyFS(current, os.DirFS(dir)))
 	}
 	for version := range migrations {
 		dir := copyOf(t, filepath.Join("testdata", fmt.Sprint("schema-", version+1)))
+		want := sampleContents()
+		if version+1 >= registrySchema {
+			want.Registry = sampleRegistry()
+		}
 		for range 2 { // before and after its migration
 			db, got := open(t, dir)
-			expectContents(t, got, sampleContents())
+			expectContents(t, got, want)
 			check(t, db.Close())
 		}
 	}

@@ -22,6 +22,13 @@ var migrations = []string{
 		barred INTEGER NOT NULL, saved_ms INTEGER NOT NULL, data BLOB,
 		PRIMARY KEY (game, device)
 	 ) STRICT;`,
+	`CREATE TABLE devices (
+		name TEXT PRIMARY KEY, account TEXT NOT NULL, id TEXT NOT NULL, added INTEGER NOT NULL, revoked INTEGER NOT NULL
+	 ) STRICT, WITHOUT ROWID;
+	 CREATE TABLE games (
+		name TEXT NOT NULL, key TEXT PRIMARY KEY, added INTEGER NOT NULL, disabled INTEGER NOT NULL
+	 ) STRICT, WITHOUT ROWID;
+	 CREATE TABLE bans (target TEXT PRIMARY KEY, note TEXT NOT NULL, added INTEGER NOT NULL) STRICT, WITHOUT ROWID;`,
 }
 
 // migrate brings a store from schema version to the newest, wholly or not at all.

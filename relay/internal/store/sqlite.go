@@ -24,10 +24,14 @@ const (
 	putProgress
 	putEvent
 	putSnapshot
+	putDevice
+	putGame
+	putBan
 	deleteRoom
 	deleteProgress
 	deleteEvents
 	deleteSnapshot
+	deleteBan
 )
 
 var queries = [...]string{
@@ -35,10 +39,14 @@ var queries = [...]string{
 	putProgress:    "INSERT INTO progress VALUES (?, ?) ON CONFLICT DO UPDATE SET cursors = excluded.cursors",
 	putEvent:       "INSERT OR IGNORE INTO events VALUES (?, ?, ?)",
 	putSnapshot:    "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+	putDevice:      "INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?, ?)",
+	putGame:        "INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?)",
+	putBan:         "INSERT OR REPLACE INTO bans VALUES (?, ?, ?)",
 	deleteRoom:     "DELETE FROM rooms WHERE id = ?",
 	deleteProgress: "DELETE FROM progress WHERE room = ?",
 	deleteEvents:   "DELETE FROM events WHERE room = ? AND number < ?",
 	deleteSnapshot: "DELETE FROM snapshots WHERE game = ? AND device = ?",
+	deleteBan:      "DELETE FROM bans WHERE target = ?",
 }
 
 func (s *SQLite) prepare() (err error) {

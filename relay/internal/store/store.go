@@ -1,4 +1,4 @@
-// Package store keeps a relay's rooms and snapshots through a restart.
+// Package store keeps a relay's rooms, snapshots and registry through a restart.
 //
 // A Journal gathers the writes of all rooms into batches, and a Backend commits
 // each batch as a whole.
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/seat"
 )
 
@@ -24,6 +25,7 @@ type Backend interface {
 type Contents struct {
 	Rooms     []seat.Stored
 	Snapshots []Snapshot
+	Registry  registry.Entries
 }
 
 // A Snapshot is a seat.Snapshot with its age.

@@ -1,0 +1,98 @@
+package transport
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// AcceptProxied makes l also accept WebSocket without TLS, from a proxy that
+// has ended TLS. A connection's RemoteAddr comes from X-Forwarded-For only if
+// its peer is among the trusted. The Listener owns tcp from now on.
+func (l *Listener) AcceptProxied(tcp net.Listener, trusted []netip.Prefix) {
+	l.workers.Go(func() {
+		<-l.ctx.Done()
+		tcp.Close()
+	})
+	l.workers.Go(func() {
+		for {
+			switch plain, err := tcp.Accept(); {
+			case err == nil:
+				ctx, h := l.handshakes.begin(l.ctx)
+				l.workers.Go(func() { l.greetProxied(ctx, plain, trusted, h) })
+			case errors.Is(err, net.ErrClosed):
+				return
+			default:
+				time.Sleep(acceptPause)
+			}
+		}
+	})
+}
+
+func (l *Listener) greetProxied(ctx context.Context, tcp net.Conn, trusted proxies, h *handshake) {
+	defer h.cancel()
+	keep := context.AfterFunc(ctx, func() { tcp.Close() })
+	conn, err := trusted.accept(tcp)
+	if keep(); err != nil {
+		tcp.Close()
+		return
+	}
+	l.offer(ctx, conn, h)
+}
+
+// proxies are the addresses whose word on a player's address is taken.
+type proxies []netip.Prefix
+
+func (p proxies) accept(tcp net.Conn) (*Conn, error) {
+	socket := &corkedConn{Conn: tcp, tcp: tcp}
+	responder := &upgradeResponder{
+		socket: socket, reader: bufio.NewReaderSize(io.LimitReader(tcp, maxHTTPHeader), wsBuffer), header: http.Header{},
+	}
+	request, err := http.ReadRequest(responder.reader)
+	if err != nil {
+		return nil, err
+	}
+	ws, err := websocket.Accept(responder, request, nil)
+	if err != nil {
+		return nil, errors.Join(err, responder.send())
+	}
+	conn := newWebSocketConn(ws, socket, relaySide)
+	conn.remote = p.player(conn.remote, request.Header)
+	return conn, nil
+}
+
+// player goes back through the hops while a trusted proxy vouches for the one
+// before it. Whatever stands further left, the player may have written.
+func (p proxies) player(peer netip.AddrPort, header http.Header) netip.AddrPort {
+	hops := strings.Split(strings.Join(header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
+		before, ok := parseHop(strings.TrimSpace(hop))
+		if !ok || !p.include(peer.Addr()) {
+			break
+		}
+		peer = before
+	}
+	return peer
+}
+
+func (p proxies) include(addr netip.Addr) bool {
+	return slices.ContainsFunc(p, func(prefix netip.Prefix) bool { return prefix.Contains(addr.Unmap().WithZone("")) })
+}
+
+// parseHop takes an address with or without a port, since proxies differ.
+func parseHop(hop string) (netip.AddrPort, bool) {
+	if addr, err := netip.ParseAddr(hop); err == nil {
+		return netip.AddrPortFrom(addr, 0), true
+	}
+	withPort, err := netip.ParseAddrPort(hop)
+	return withPort, err == nil
+}

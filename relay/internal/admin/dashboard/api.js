@@ -1,0 +1,45 @@
+// The admin API, as docs/admin.md gives it.
+
+/**
+ * @typedef {{time: string, connections: number, rooms: number, present: number, away: number,
+ *   backlog: number, drops: number, resumes: number}} Sample
+ * @typedef {{url: string, admits: "devices" | "guests" | "anyone", started: string, problem: string,
+ *   now: Sample, history: Sample[]}} Status
+ * @typedef {{slot: number, generation: number, name: string, account: string, device?: string,
+ *   master: boolean, idle: boolean, away: boolean, reason?: string, held_ms?: number, behind: number,
+ *   address?: string, transport?: string, round_trip_ms?: number}} Seat
+ * @typedef {{id: number, code: string, game: string, params: string, state: string, public: boolean,
+ *   capacity: number, hold_ms: number, backlog: number, backlog_limit: number, seats: Seat[]}} Room
+ * @typedef {{name: string, account: string, revoked: boolean}} Device
+ * @typedef {{name: string, key: string, disabled: boolean}} Game
+ * @typedef {{target: string, note: string}} Ban
+ */
+
+const timeoutMS = 15000;
+
+export class SignedOut extends Error {}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export async function call(method, path, body) {
+  const response = await fetch(path, {
+    method,
+    headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}` },
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(timeoutMS),
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new (response.status === 401 ? SignedOut : Error)(answer.error);
+  return answer;
+}
+
+// The token lives in this tab alone, and goes with it.
+export const signedIn = () => sessionStorage.getItem("token") !== null;
+export const signOut = () => sessionStorage.removeItem("token");
+
+/** @param {string} token */
+export const signIn = (token) => sessionStorage.setItem("token", encodeURIComponent(token.trim()));

@@ -1,0 +1,95 @@
+package admin
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxBody   = 4096
+	loginTime = 2 * time.Minute
+	maxLogins = 16
+)
+
+// The page runs only its own files, so a name that became markup could still run nothing.
+const contentPolicy = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// guard applies what holds for every request.
+func guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		switch {
+		case fromAnotherOrigin(r):
+			fail(w, http.StatusForbidden, "requests from another origin are refused")
+		case r.ContentLength > maxBody:
+			fail(w, http.StatusRequestEntityTooLarge, tooLarge)
+		default:
+			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// fromAnotherOrigin lets a link elsewhere lead to the page, and nothing more.
+func fromAnotherOrigin(r *http.Request) bool {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		u, err := url.Parse(origin)
+		return err != nil || u.Host != r.Host
+	}
+	site := r.Header.Get("Sec-Fetch-Site")
+	return (site == "cross-site" || site == "same-site") && r.URL.Path != "/"
+}
+
+// requireToken takes no cookie: a browser would send that to every other port of the host.
+func requireToken(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") || !same(given, token) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			fail(w, http.StatusUnauthorized, "the admin token is missing or wrong; it is in "+tokenFile+" in the relay's data folder, and new at every start")
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// logins are codes that the dashboard can trade for the token, once and soon.
+// A link with one is harmless in a terminal's or a browser's history.
+type logins struct {
+	mu    sync.Mutex
+	codes []loginCode // oldest first
+}
+
+type loginCode struct {
+	text string
+	made time.Time
+}
+
+func (l *logins) add() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	code := loginCode{rand.Text(), time.Now()}
+	l.codes = append(l.codes[max(len(l.codes)+1-maxLogins, 0):], code)
+	return code.text
+}
+
+func (l *logins) use(text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.codes, func(c loginCode) bool { return same(c.text, text) && time.Since(c.made) < loginTime })
+	if i >= 0 {
+		l.codes = slices.Delete(l.codes, i, i+1)
+	}
+	return i >= 0
+}

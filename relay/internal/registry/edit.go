@@ -1,0 +1,109 @@
+package registry
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// edit stores and applies the change that decide returns. No other edit comes between.
+func (r *Registry) edit(decide func() (Change, error)) error {
+	r.editing <- struct{}{}
+	defer func() { <-r.editing }()
+	change, err := decide()
+	if err != nil {
+		return err
+	}
+	if err := r.store.Save(change); err != nil {
+		return fmt.Errorf("nothing was changed, because the store failed: %w", err)
+	}
+	r.Apply(change)
+	return nil
+}
+
+func (d Device) put() Change { return Change{Entries: Entries{Devices: []Device{d}}} }
+func (g Game) put() Change   { return Change{Entries: Entries{Games: []Game{g}}} }
+func (b Ban) put() Change    { return Change{Entries: Entries{Bans: []Ban{b}}} }
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+// randomID has 80 bits.
+func randomID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// AddDevice adds a device, in place of a revoked one of that name. Without an account it has one of its own.
+func (r *Registry) AddDevice(name, account string) (Device, error) {
+	d := Device{Name: name, Account: cmp.Or(account, name), ID: randomID(), Added: now()}
+	return d, r.edit(func() (Change, error) {
+		if old, err := r.Device(name); err == nil && !old.Revoked {
+			return Change{}, Refuse(ErrExists, `there is a device %q already; "linkhold device url" prints its URL, and revoking it frees the name`, name)
+		}
+		return d.put(), d.check()
+	})
+}
+
+// RevokeDevice makes a device's token worthless for good.
+func (r *Registry) RevokeDevice(name string) (d Device, err error) {
+	err = r.edit(func() (Change, error) {
+		d, err = r.Device(name)
+		d.Revoked = true
+		return d.put(), err
+	})
+	return d, err
+}
+
+// AddGame adds a game. Without a key it gets a random one.
+func (r *Registry) AddGame(name, key string) (Game, error) {
+	g := Game{Name: name, Key: cmp.Or(key, randomID()), Added: now()}
+	return g, r.edit(func() (Change, error) {
+		if old, ok := r.gameNamed(name); ok {
+			return Change{}, Refuse(ErrExists, "there is a game %q already, with the key %q; choose another name", name, old.Key)
+		}
+		if old, ok := r.GameWithKey(g.Key); ok {
+			return Change{}, Refuse(ErrExists, "the game %q has the key %q already", old.Name, g.Key)
+		}
+		return g.put(), g.check()
+	})
+}
+
+// SetGameDisabled disables or enables a game.
+func (r *Registry) SetGameDisabled(name string, disabled bool) (g Game, err error) {
+	err = r.edit(func() (Change, error) {
+		var ok bool
+		if g, ok = r.gameNamed(name); !ok {
+			return Change{}, Refuse(ErrNotFound, `there is no game %q; see "linkhold game list"`, name)
+		}
+		g.Disabled = disabled
+		return g.put(), nil
+	})
+	return g, err
+}
+
+// AddBan bans an account, an address or a range. Banning it again only changes the note.
+func (r *Registry) AddBan(target, note string) (b Ban, err error) {
+	if target, err = parseTarget(target); err != nil {
+		return Ban{}, err
+	}
+	err = r.edit(func() (Change, error) {
+		old, _ := r.ban(target)
+		b = Ban{Target: target, Note: cmp.Or(note, old.Note), Added: cmp.Or(old.Added, now())}
+		return b.put(), b.check()
+	})
+	return b, err
+}
+
+// RemoveBan lifts a ban.
+func (r *Registry) RemoveBan(target string) (b Ban, err error) {
+	if target, err = parseTarget(target); err != nil {
+		return Ban{}, err
+	}
+	err = r.edit(func() (Change, error) {
+		var ok bool
+		if b, ok = r.ban(target); !ok {
+			return Change{}, Refuse(ErrNotFound, `there is no ban of %q; see "linkhold ban list"`, target)
+		}
+		return Change{Lifted: []string{target}}, nil
+	})
+	return b, err
+}

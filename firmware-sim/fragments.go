@@ -12,11 +12,13 @@ const maxQueuedFragments = 2 * tick.MaxFragments
 
 func (s *session) tick(f tick.Fragment) ([]byte, bool) {
 	s.sendState(&f)
+	s.noteTick()
 	return tick.TickAnswer{Incoming: s.fragments.nextInTurn(), EventsWaiting: s.inbox.waiting()}.Append(nil), true
 }
 
 func (s *session) wideTick(f tick.Fragment) ([]byte, bool) {
 	s.sendState(&f)
+	s.noteTick()
 	return tick.WideAnswer{Report: s.report(), Incoming: s.fragments.nextOfEach()}.Append(nil), true
 }
 

@@ -40,6 +40,8 @@ func (u *uplink) receive(f proto.Frame) {
 		}
 	case proto.HeartbeatAck:
 		u.heartbeatAnswered()
+	case proto.Clock:
+		u.receiveClock(f)
 	case proto.Answer:
 		s.receiveAnswer(f)
 	case proto.LeftRoom:

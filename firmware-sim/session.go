@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/linkhold/linkhold/firmware-sim/internal/pace"
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/tick"
 )
@@ -34,6 +35,7 @@ type session struct {
 	wish        stateWish
 	stateSentAt time.Time
 	lastTick    time.Time
+	ticks       pace.Ticks
 
 	event     outgoingEvent
 	request   outgoingRequest

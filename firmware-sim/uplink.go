@@ -34,6 +34,7 @@ type uplink struct {
 	eventSentAt time.Time
 	saidIdle    bool
 	restateIdle bool
+	pacing      pacing
 
 	// arriving is the roster between WELCOME and MASTER, with its plan.
 	arriving     *room
@@ -178,9 +179,14 @@ func (u *uplink) checkPulse() {
 	if a.due(u.answeredAt.Add(timeout)) {
 		u.lose(proto.Timeout)
 	} else if a.every(interval, &u.beatAt) {
-		u.beats = append(u.beats, a.now)
-		u.conn.Send(proto.Heartbeat{})
+		u.beat()
 	}
+}
+
+func (u *uplink) beat() {
+	u.beatAt = u.session.adapter.now
+	u.beats = append(u.beats, u.beatAt)
+	u.conn.Send(proto.Heartbeat{})
 }
 
 func (u *uplink) heartbeatAnswered() {

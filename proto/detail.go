@@ -16,6 +16,8 @@ func (r *reader) downV3(kind uint8) Frame {
 		return r.buildDiff()
 	case typePlan:
 		return Plan{Slot: r.slotOrNone(), NoSeat: Reason(r.u8()), RoomID: r.u32(), Epoch: r.u32(), Data: r.keptPayload(0, MaxSnapshot)}
+	case typeClock:
+		return Clock{Now: Instant(r.u32())}
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func CleanName(name string) string {
 // MinVersion returns the lowest protocol version whose adapters may send or be sent f.
 func MinVersion(f Frame) uint8 {
 	switch f := f.(type) {
-	case Request, Idle, Abandon, Why, RoomDetail, PeerDetail, Answer, BuildDiff, Plan:
+	case Request, Idle, Abandon, Pace, Why, RoomDetail, PeerDetail, Answer, BuildDiff, Plan, Clock:
 		return Version3
 	case Join:
 		if f.Terms != nil {

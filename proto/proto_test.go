@@ -36,6 +36,7 @@ var (
 		"REQUEST":         p.Request{Seq: 5, Kind: p.GiveTurn, Slot: 1, Subject: 77, Limit: 10 * time.Second},
 		"IDLE":            p.Idle{Idle: true},
 		"ABANDON":         p.Abandon{Reason: p.ConsoleReset},
+		"PACE":            p.Pace{Period: 50 * time.Millisecond, At: 1_000_000},
 	}
 	fromRelay = map[string]p.Frame{
 		"WELCOME":        p.Welcome{Slot: 1, Occupied: 2, Capacity: 4, RoomID: 256, Code: "123456", Token: p.SeatToken{0xAB}},
@@ -55,6 +56,7 @@ var (
 		"ANSWER":         p.Answer{Seq: 5, Refusal: p.NotMaster},
 		"BUILD_DIFF":     p.BuildDiff{Differences: []p.Difference{{Kind: p.ChangedType, Name: "move"}}},
 		"PLAN":           p.Plan{Slot: 1, RoomID: 256, Epoch: 1, Data: hi},
+		"CLOCK":          p.Clock{Now: 1_000_000},
 	}
 	datagramStates = []p.State{p.NewState(1, 77, hi), p.NewState(2, 78, []byte("!"))}
 )

@@ -55,6 +55,8 @@ func ParseFromAdapter(b []byte) (Frame, error) {
 		return r.finish(Idle{Idle: r.flag("the idle flag")})
 	case typeAbandon:
 		return r.finish(r.abandon())
+	case typePace:
+		return r.finish(r.pace())
 	default:
 		r.fail(Malformed, "unknown frame type %#02x", kind)
 		return nil, r.err

@@ -46,8 +46,10 @@ type Config struct {
 	Backlog int
 	// SnapshotAge is how long a snapshot is kept.
 	SnapshotAge time.Duration
-	Limits      Limits
-	Log         zerolog.Logger
+	// Immediate sends all state at once, even to adapters that ask for it just before their console's tick.
+	Immediate bool
+	Limits    Limits
+	Log       zerolog.Logger
 
 	// Classic speaks only version 2, and takes the seat of a player who leaves
 	// ten attempts unanswered or who sends into a full backlog.

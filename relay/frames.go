@@ -84,6 +84,10 @@ func (s *session) handle(f proto.Frame) {
 	switch f := f.(type) {
 	case proto.Heartbeat:
 		s.send(proto.HeartbeatAck{})
+	case proto.Pace:
+		if !s.relay.cfg.Immediate {
+			s.conn.Pace(f)
+		}
 	case proto.Join:
 		s.join(f)
 	case proto.Reliable:

@@ -53,6 +53,7 @@ have registered. See docs/hosting.md.`,
 	flags.DurationVar(&cfg.MaxHold, "max-hold", cfg.MaxHold, "the longest hold that a room may ask for")
 	flags.IntVar(&cfg.Backlog, "backlog", cfg.Backlog, "the most events that a room keeps pending")
 	flags.DurationVar(&cfg.SnapshotAge, "snapshot-age", cfg.SnapshotAge, "how long a player's last snapshot is kept")
+	flags.BoolVar(&cfg.Immediate, "immediate", cfg.Immediate, "send state at once, not in one packet just before each console's tick")
 	addLimitFlags(flags, &cfg.Limits)
 	cmd.AddCommand(newDashboardCommand(), newBackupCommand(), newRestoreCommand())
 	return cmd

@@ -66,23 +66,28 @@ type Conn struct {
 	carrier carrier
 	side    *side
 	remote  netip.AddrPort
+	opened  time.Time
 	handler Handler
 
 	closing atomic.Bool
 	dropped atomic.Uint64
 	wake    chan struct{} // tells the writer to look at the queue
+	due     *time.Timer   // does so for states that were kept back
 	ended   chan struct{} // closed once the carrier is aborted
 
-	mu      sync.Mutex
-	queue   batch
-	linger  *time.Timer
-	aborted bool
-	cause   error
+	mu       sync.Mutex
+	queue    batch
+	schedule schedule
+	linger   *time.Timer
+	aborted  bool
+	cause    error
 }
 
 func newConn(c carrier, s *side, remote net.Addr) *Conn {
 	addr, _ := netip.ParseAddrPort(remote.String())
-	return &Conn{carrier: c, side: s, remote: addr, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+	due := time.NewTimer(time.Hour)
+	due.Stop()
+	return &Conn{carrier: c, side: s, remote: addr, opened: time.Now(), wake: make(chan struct{}, 1), due: due, ended: make(chan struct{})}
 }
 
 // Serve runs the connection until it ends and its goroutines are done. It
@@ -118,8 +123,11 @@ func (c *Conn) SendState(s proto.State) {
 	if !c.closing.Load() && c.queue.addState(s) {
 		c.dropped.Add(1)
 	}
+	kept := c.keepBack()
 	c.mu.Unlock()
-	c.wakeWriter()
+	if !kept {
+		c.wakeWriter()
+	}
 }
 
 // Dropped returns how many states SendState has dropped.
@@ -192,6 +200,7 @@ func (c *Conn) writeLoop() {
 	for {
 		select {
 		case <-c.wake:
+		case <-c.due.C:
 		case <-c.ended:
 			return
 		}

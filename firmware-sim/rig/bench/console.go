@@ -1,0 +1,162 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	firmware "github.com/linkhold/linkhold/firmware-sim"
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/check"
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+// A console is the Player of a real adapter. It gives the adapter its commands
+// directly, so a serial line's time is in none of the figures.
+type console struct {
+	run     *run
+	adapter *firmware.Adapter
+	room    int
+
+	// Tick's.
+	seq     uint16
+	receipt uint32
+	// turn is held for a send or a rejoin. It guards operation, and stay against change.
+	turn      chan struct{}
+	operation uint32
+
+	mu   sync.Mutex
+	stay *stay // nil outside a room
+}
+
+func (r *run) connect(ctx context.Context) (Player, error) {
+	adapter, err := firmware.New(firmware.Config{Relay: r.url, Transport: r.Transport, Network: r.newHost()})
+	if err != nil {
+		return nil, err
+	}
+	adapter.SetFaults(firmware.Faults{Delay: r.Delay, Jitter: r.Jitter, Seed: r.seeds.Add(1)})
+	c := &console{run: r, adapter: adapter, turn: make(chan struct{}, 1)}
+	adapter.Handle(tick.CmdOpen, tick.Open{Game: r.Game}.Append(nil))
+	if err := c.await(ctx, connected); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func connected(r tick.Report) bool { return r.Connection == tick.Connected }
+
+// await waits for a report that is wanted. It fails with the adapter's own explanation.
+func (c *console) await(ctx context.Context, wanted func(tick.Report) bool) error {
+	return poll(ctx, func() (bool, error) {
+		report := c.adapter.Report()
+		if report.Connection == tick.Failed {
+			why, _ := c.adapter.Handle(tick.CmdExplain, nil)
+			return false, errors.New(string(why))
+		}
+		return wanted(report), nil
+	})
+}
+
+// Join implements Player. The params keep other runs, and real players, out of the room.
+func (c *console) Join(ctx context.Context, room int) error {
+	c.room = room
+	join := proto.Join{Mode: proto.ModeMatch, Players: uint8(c.run.RoomSize), Params: c.run.params(strconv.Itoa(room))}
+	c.adapter.Handle(tick.CmdJoin, tick.AppendJoin(nil, join))
+	if err := c.await(ctx, func(r tick.Report) bool { return !r.JoinPending }); err != nil {
+		return err
+	}
+	if report := c.adapter.Report(); !report.InRoom {
+		return fmt.Errorf("the relay refused a seat: %w", report.JoinRefusal)
+	}
+	roster := c.adapter.Roster()
+	if int(roster.Capacity) != c.run.RoomSize {
+		return fmt.Errorf("the relay's rooms have at most %d seats; use that room size", roster.Capacity)
+	}
+	c.sit(c.run.ledger.seat(check.Place{Room: roster.RoomID, Slot: int(roster.Slot), Generation: roster.Seats[roster.Slot].Generation}))
+	return nil
+}
+
+// rejoin leaves the room and asks for a seat in it again.
+func (c *console) rejoin(ctx context.Context) error {
+	c.run.rejoins.Add(1)
+	c.run.ledger.end(c.sit(nil))
+	c.adapter.Handle(tick.CmdLeaveRoom, nil)
+	if err := c.await(ctx, func(r tick.Report) bool { return !r.LeavePending }); err != nil {
+		return err
+	}
+	return c.Join(ctx, c.room)
+}
+
+func (c *console) sit(next *stay) (was *stay) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	was, c.stay = c.stay, next
+	return was
+}
+
+// Tick implements Player.
+func (c *console) Tick(state []byte, receive func([]byte)) {
+	var out tick.Fragment
+	if len(state) > 0 {
+		c.seq = tick.NextSeq(c.seq)
+		out = tick.Split(c.seq, state)[0]
+	}
+	incoming, eventsWaiting := c.trade(&out)
+	for i := range incoming {
+		if f := &incoming[i].Fragment; f.Valid() {
+			receive(f.Payload())
+		}
+	}
+	if eventsWaiting > 0 {
+		c.takeEvents()
+	}
+}
+
+func (c *console) trade(out *tick.Fragment) (incoming []tick.Incoming, eventsWaiting uint8) {
+	if c.run.ClassicTick {
+		answer := ask(c, tick.CmdTick, tick.AppendTick(nil, out), tick.ParseTickAnswer)
+		return []tick.Incoming{answer.Incoming}, answer.EventsWaiting
+	}
+	answer := ask(c, tick.CmdWideTick, out[:], tick.ParseWideAnswer)
+	return answer.Incoming, answer.EventsWaiting
+}
+
+func (c *console) takeEvents() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.stay != nil {
+		event := ask(c, tick.CmdReliableGet, tick.AppendReceipt(nil, c.receipt), tick.ParseEvent)
+		if len(event.Data) == 0 {
+			return
+		}
+		c.receipt = event.Receipt
+		c.run.ledger.received(c.stay, event)
+	}
+}
+
+func ask[T any](c *console, command tick.Command, payload []byte, parse func([]byte) (T, error)) T {
+	answer, _ := c.adapter.Handle(command, payload)
+	record, err := parse(answer)
+	if err != nil {
+		c.run.ledger.history.Fault("an adapter's answer made no sense: %v", err)
+	}
+	return record
+}
+
+// send sends one event and waits until the relay has it.
+func (c *console) send(ctx context.Context) error {
+	return c.run.ledger.send(c.stay, func(data []byte) error {
+		c.operation++
+		c.adapter.Handle(tick.CmdReliableSend, tick.Send{Operation: c.operation, Data: data}.Append(nil))
+		return c.await(ctx, func(r tick.Report) bool { return r.Operation == c.operation && r.Delivery == tick.Delivered })
+	})
+}
+
+// Close implements Player. It gives up the seat, so that a named relay is left as it was.
+func (c *console) Close() {
+	c.adapter.Handle(tick.CmdClose, nil)
+	c.adapter.Close()
+}

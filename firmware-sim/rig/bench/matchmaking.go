@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+const (
+	matchRounds = 100
+	matchTime   = 2 * time.Second // ends the rounds early on a distant relay
+)
+
+// A matcher asks for a match and leaves it, over and over. It speaks the relay
+// protocol itself: an adapter could only be polled, which is too coarse.
+type matcher struct {
+	conn    *transport.Conn
+	join    proto.Join
+	until   time.Time
+	asked   time.Time
+	times   histogram
+	refusal error
+}
+
+// timeMatchmaking measures from JOIN to WELCOME, beside the rooms that the relay has now.
+func (r *run) timeMatchmaking(ctx context.Context) (*Latency, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := transport.Dial(ctx, transport.DialConfig{URL: r.url, Transport: r.Transport, Network: r.newHost()})
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, conn.Abort)()
+	m := &matcher{conn: conn, until: time.Now().Add(matchTime)}
+	m.join = proto.Join{Mode: proto.ModeMatch, Players: uint8(r.RoomSize), Params: r.params("match")}
+	conn.Send(proto.Hello{Token: cmp.Or(r.url.Token, "guest-"+randomHex(16)), Game: r.Game, Version: proto.Version3})
+	if err := errors.Join(conn.Serve(m), m.refusal); err != nil {
+		return nil, fmt.Errorf("timing matchmaking: %w", err)
+	}
+	return m.times.summary(), nil
+}
+
+func randomHex(bytes int) string {
+	b := make([]byte, bytes)
+	rand.Read(b)
+	return hex.EncodeToString(b)
+}
+
+// Frame implements transport.Handler.
+func (m *matcher) Frame(f proto.Frame) {
+	switch f := f.(type) {
+	case proto.SessionOK, proto.LeftRoom:
+		if m.asked = time.Now(); m.times.count.Load() == matchRounds || m.asked.After(m.until) {
+			m.conn.Close()
+			return
+		}
+		m.conn.Send(m.join)
+	case proto.Welcome:
+		m.times.add(time.Since(m.asked))
+		m.conn.Send(proto.LeaveRoom{})
+	case proto.Error:
+		m.refusal = proto.ReasonForCode(f.Code)
+		m.conn.Close()
+	}
+}
+
+// State implements transport.Handler.
+func (*matcher) State(proto.State) {}
+
+// Invalid implements transport.Handler.
+func (m *matcher) Invalid(error) { m.conn.Abort() }

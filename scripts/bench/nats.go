@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/linkhold/linkhold/firmware-sim/rig/bench"
+)
+
+const natsPatience = 30 * time.Second
+
+// startNATS runs nats-server with TLS and otherwise its defaults. The address
+// that it returns is the URL, a space, and the certificate to trust.
+func startNATS(bench.Settings) (address string, err error) {
+	cert, err := newCertificate()
+	if err != nil {
+		return "", err
+	}
+	s, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true,
+		TLS: true, TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}}, TLSTimeout: natsPatience.Seconds(),
+	})
+	if err != nil {
+		return "", err
+	}
+	if s.Start(); !s.ReadyForConnections(natsPatience) {
+		return "", errors.New("nats-server did not start")
+	}
+	return s.ClientURL() + " " + base64.StdEncoding.EncodeToString(cert.Certificate[0]), nil
+}
+
+func newCertificate() (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+}
+
+// A natsPlayer publishes and subscribes to its room's subject.
+type natsPlayer struct {
+	*mailbox
+	conn    *nats.Conn
+	subject string
+}
+
+func connectNATS(address string) (bench.Player, error) {
+	url, encoded, _ := strings.Cut(address, " ")
+	der, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil, err
+	}
+	cert, err := x509.ParseCertificate(der)
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	roots.AddCert(cert)
+	conn, err := nats.Connect(url, nats.Secure(&tls.Config{RootCAs: roots}), nats.NoEcho(), nats.Timeout(natsPatience))
+	return &natsPlayer{mailbox: newMailbox(), conn: conn}, err
+}
+
+func (p *natsPlayer) Join(ctx context.Context, room int) error {
+	p.subject = "r." + strconv.Itoa(room)
+	if _, err := p.conn.Subscribe(p.subject, func(m *nats.Msg) { p.put(m.Data) }); err != nil {
+		return err
+	}
+	return p.conn.FlushWithContext(ctx)
+}
+
+func (p *natsPlayer) Tick(state []byte, receive func([]byte)) {
+	if len(state) > 0 {
+		_ = p.conn.Publish(p.subject, p.frame(state)) // a failure shows as fewer updates
+	}
+	p.drain(receive)
+}
+
+func (p *natsPlayer) Close() { p.conn.Close() }

@@ -6,15 +6,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"slices"
-	"time"
 
 	"github.com/linkhold/linkhold/proto"
 )
-
-// headStart is how long QUIC has the race to itself.
-const headStart = 250 * time.Millisecond
 
 // A Transport says which carriers Dial may use. It can be a command-line flag.
 type Transport uint8
@@ -57,23 +54,16 @@ type DialConfig struct {
 	Network Network
 }
 
-// Dial connects to a relay; ctx bounds only the dialling. An error wraps
-// proto.BadCertificate or proto.Unreachable.
+// Dial connects to a relay; ctx bounds only the dialling. It races the nodes
+// of a cluster in random order. An error wraps proto.BadCertificate or proto.Unreachable.
 func Dial(ctx context.Context, config DialConfig) (*Conn, error) {
-	network, addr, trust := cmp.Or[Network](config.Network, SystemNetwork{}), config.URL.Addr, clientTLS(config.URL)
-	overQUIC := func(ctx context.Context) (*Conn, error) { return dialQUIC(ctx, network, addr, trust) }
-	overWebSocket := func(ctx context.Context) (*Conn, error) { return dialWebSocket(ctx, network, addr, trust) }
-
-	var conn *Conn
-	var err error
-	switch config.Transport {
-	case QUIC:
-		conn, err = overQUIC(ctx)
-	case WebSocket:
-		conn, err = overWebSocket(ctx)
-	default:
-		conn, err = race(ctx, overQUIC, overWebSocket)
+	var nodes []dialer
+	for _, node := range config.URL.Nodes() {
+		nodes = append(nodes, dialer{node.Addr, func(ctx context.Context) (*Conn, error) { return race(ctx, config.carriers(node)) }})
 	}
+	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	conn, err := race(ctx, nodes)
+	addr := config.URL.Addr
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return nil, fmt.Errorf("%w at %s: %w", proto.BadCertificate, addr, untrusted.Err)
 	}
@@ -83,55 +73,19 @@ func Dial(ctx context.Context, config DialConfig) (*Conn, error) {
 	return conn, nil
 }
 
-type dialer func(context.Context) (*Conn, error)
-
-type dialResult struct {
-	conn *Conn
-	err  error
-}
-
-// decisive reports whether the other carrier can do no better.
-func (r dialResult) decisive() bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](r.err)
-	return r.err == nil || untrusted
-}
-
-func race(ctx context.Context, overQUIC, overWebSocket dialer) (*Conn, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	results := make(chan dialResult, 2)
-	run := func(name string, dial dialer) {
-		conn, err := dial(ctx)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-		results <- dialResult{conn, err}
+func (c DialConfig) carriers(node URL) []dialer {
+	network, trust := cmp.Or[Network](c.Network, SystemNetwork{}), clientTLS(node)
+	both := []dialer{
+		{"QUIC", func(ctx context.Context) (*Conn, error) { return dialQUIC(ctx, network, node.Addr, trust) }},
+		{"WebSocket", func(ctx context.Context) (*Conn, error) { return dialWebSocket(ctx, network, node.Addr, trust) }},
 	}
-
-	go run("QUIC", overQUIC)
-	select {
-	case early := <-results:
-		if early.decisive() {
-			return early.conn, early.err
-		}
-		results <- early
-	case <-time.After(headStart):
+	switch c.Transport {
+	case QUIC:
+		return both[:1]
+	case WebSocket:
+		return both[1:]
 	}
-	go run("WebSocket", overWebSocket)
-
-	first := <-results
-	if first.decisive() {
-		cancel()
-		if loser := <-results; loser.conn != nil {
-			loser.conn.carrier.abort()
-		}
-		return first.conn, first.err
-	}
-	second := <-results
-	if second.decisive() {
-		return second.conn, second.err
-	}
-	return nil, fmt.Errorf("%w; %w", first.err, second.err)
+	return both
 }
 
 func clientTLS(u URL) *tls.Config {

@@ -7,17 +7,21 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
 
-const scheme = "linkhold"
+const (
+	scheme   = "linkhold"
+	maxNodes = 32
+)
 
 // A URL names a relay: linkhold://[TOKEN@]HOST:PORT[?pin=PIN].
 type URL struct {
 	// Token proves a device. It is a secret.
 	Token string
-	// Addr is HOST:PORT.
+	// Addr is HOST:PORT or, for the nodes of a cluster, several with commas between.
 	Addr string
 	// Pin names the one key to trust. Without it, the system's roots are trusted.
 	Pin string
@@ -27,6 +31,38 @@ type URL struct {
 // of the hand can put the token in any part.
 func ParseURL(s string) (URL, error) {
 	s = strings.TrimSpace(s)
+	parts := severalNodes.FindStringSubmatch(s)
+	if parts == nil {
+		return parseNode(s)
+	}
+	var whole URL
+	var addrs []string
+	for addr := range strings.SplitSeq(parts[2], ",") {
+		node, err := parseNode(parts[1] + addr + parts[3])
+		if err != nil {
+			return URL{}, err
+		}
+		whole, addrs = node, append(addrs, node.Addr)
+	}
+	if len(addrs) > maxNodes {
+		return URL{}, badURL("names more than " + strconv.Itoa(maxNodes) + " nodes")
+	}
+	whole.Addr = strings.Join(addrs, ",")
+	return whole, nil
+}
+
+// severalNodes splits a URL around a list of addresses.
+var severalNodes = regexp.MustCompile(`^([^/]*//(?:[^/?#]*@)?)([^/?#@]*,[^/?#@]*)([/?#].*|)$`)
+
+// Nodes returns a URL for each of u's addresses.
+func (u URL) Nodes() (nodes []URL) {
+	for addr := range strings.SplitSeq(u.Addr, ",") {
+		nodes = append(nodes, URL{Token: u.Token, Addr: addr, Pin: u.Pin})
+	}
+	return nodes
+}
+
+func parseNode(s string) (URL, error) {
 	u, err := url.Parse(s)
 	switch {
 	case s == "":

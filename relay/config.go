@@ -60,7 +60,7 @@ type Config struct {
 	Bind func(addr string) (net.PacketConn, net.Listener, error)
 }
 
-// Accounts, if set, names an account system whose tokens the relay trusts beside its own.
+// Accounts names an account system whose tokens the relay trusts beside its own. The zero value names none.
 type Accounts struct {
 	// KeyFile has its public key in PEM.
 	KeyFile  string
@@ -68,7 +68,7 @@ type Accounts struct {
 	Audience string
 }
 
-// ACME, if it has a Domain, says how to get a certificate from a CA.
+// ACME says how to get a certificate from a CA. It is off without a Domain.
 type ACME struct {
 	Domain string
 	// Email may be empty.

@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -117,8 +118,7 @@ func (m *managed) obtain(ctx context.Context) error {
 		return err
 	case err := <-m.failures:
 		cancel()
-		<-done
-		return err
+		return cmp.Or(err, <-done)
 	}
 }
 

@@ -1,0 +1,212 @@
+//go:build chromium
+
+package relay_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+// patience bounds a wait for the browser. It is no measure of speed.
+const patience = time.Minute
+
+// A page is the dashboard of an open relay, in a browser.
+type page struct {
+	*host
+	browser context.Context
+}
+
+func newPage(t *testing.T) *page {
+	cfg := hostConfig(t)
+	cfg.Open, cfg.Hold, cfg.Limits.Silence = true, 10*time.Minute, time.Hour
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1280, 1200),
+	)
+	p := &page{host: newHost(t, cfg)}
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stopBrowser)
+	var closeTab context.CancelFunc
+	p.browser, closeTab = chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	equal(t, chromedp.Do(p.browser), nil)
+	return p
+}
+
+func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	ctx, cancel := context.WithTimeout(p.browser, patience)
+	defer cancel()
+	equal(p, chromedp.Do(ctx, steps...), nil)
+}
+
+func (p *page) open() *page {
+	p.do(chromedp.Navigate(must(p.admin.DashboardURL(p.Context()))(p)))
+	p.awaitText("#health", "healthy")
+	return p
+}
+
+func (p *page) value(expression string) string {
+	p.Helper()
+	return must(chromedp.Run(p.browser, chromedp.Evaluate[string]("String("+expression+")")))(p)
+}
+
+func (p *page) await(condition string) {
+	p.Helper()
+	for deadline := time.Now().Add(patience); p.value("!!("+condition+")") != "true"; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.Fatalf("never %s in:\n%s", condition, p.value("document.body.innerText"))
+		}
+	}
+}
+
+func node(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
+
+func (p *page) awaitText(selector, text string) {
+	p.Helper()
+	p.await(fmt.Sprintf("%s?.checkVisibility() && %[1]s.innerText.includes(%q)", node(selector), text))
+}
+
+func (p *page) click(selector string) {
+	p.Helper()
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p *page) confirm(selector, question string) {
+	p.Helper()
+	p.click(selector)
+	p.awaitText("#question", question)
+	p.click("#yes")
+}
+
+func (p *page) submit(form string, texts ...string) {
+	p.Helper()
+	for i, text := range texts {
+		p.do(chromedp.SendKeys(chromedp.CSS(fmt.Sprintf("%s input:nth-of-type(%d)", form, i+1)), text))
+	}
+	p.click(form + " button")
+}
+
+// A player is a version-2 adapter on the real network that only listens.
+type player struct {
+	conn   *transport.Conn
+	frames chan proto.Frame
+}
+
+func (pl player) Frame(f proto.Frame) { pl.frames <- f }
+func (player) State(proto.State)      {}
+func (player) Invalid(error)          {}
+
+func (p *page) join(name string, j proto.Join) player {
+	url := must(transport.ParseURL(p.relay.URL()))(p)
+	conn := must(transport.Dial(p.Context(), transport.DialConfig{URL: url, Transport: transport.WebSocket}))(p)
+	pl := player{conn, make(chan proto.Frame, 100)}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = conn.Serve(pl) })
+	p.Cleanup(func() { conn.Abort(); serving.Wait() })
+	conn.Send(proto.Hello{Token: fmt.Sprintf("guest-%032x", name), Game: "<i>game</i>", Name: name, Version: 2})
+	conn.Send(j)
+	awaitFrame[proto.Welcome](p, pl)
+	return pl
+}
+
+func awaitFrame[F proto.Frame](t testing.TB, pl player) F {
+	t.Helper()
+	for {
+		select {
+		case f := <-pl.frames:
+			if f, ok := f.(F); ok {
+				return f
+			}
+		case <-time.After(patience):
+			t.Fatalf("no %T came", *new(F))
+		}
+	}
+}
+
+func TestTheDashboardFollowsARoomAndKeepsNamesText(t *testing.T) {
+	p := newPage(t).open()
+	p.awaitText("#rooms-note", "There is no room")
+	const name, params = "<img src=x>", "<script>alert(1)</script>"
+	match := proto.Join{Mode: proto.ModeMatch, Players: 4, Params: params}
+	red, blue, green := p.join(name, match), p.join("blue", match), p.join("green", match)
+	for _, text := range []string{name, params, "<i>game</i>", "3 of 4 seats", "WebSocket"} {
+		p.awaitText("#rooms", text)
+	}
+	equal(t, p.value(node("#rooms :is(img, script, i)")), "null")
+
+	blue.conn.Abort()
+	red.conn.Send(event(1, "x"))
+	p.awaitText("#away", "1")
+	p.awaitText("#rooms", "backlog 1 of 1024")
+	p.await(node("#drops-chart rect.drops:not([height='0'])"))
+	p.awaitText(".held", " s")
+	p.await(fmt.Sprintf("parseInt(%s.innerText) < parseInt(%q)", node(".held"), p.value(node(".held")+".innerText")))
+
+	p.confirm("#rooms tbody tr:last-child button:last-child", "Kick green")
+	equal(t, awaitFrame[proto.Error](t, green).Code, 10)
+	p.awaitText("#rooms", "2 of 4 seats")
+	p.confirm("#rooms tbody tr:last-child button:first-child", "Ban blue")
+	p.awaitText("#bans", "guest:")
+	p.awaitText("#rooms", "1 of 4 seats")
+	p.confirm("#rooms tbody th button", "Close room")
+	equal(t, awaitFrame[proto.Error](t, red).Code, 10)
+	p.awaitText("#room-count", "0")
+}
+
+func TestTheDashboardSearchesRooms(t *testing.T) {
+	p := newPage(t).open()
+	p.join("red", proto.Join{})
+	p.join("blue", proto.Join{})
+	p.awaitText("#rooms", "blue")
+	p.do(chromedp.SendKeys(chromedp.CSS("#search"), "BLU"))
+	p.await(node("#rooms") + ".tBodies.length === 1")
+	p.awaitText("#rooms", "blue")
+}
+
+func TestTheDashboardsFormsManageGamesDevicesAndBans(t *testing.T) {
+	p := newPage(t).open()
+	p.submit("#add-game", "<b>Kart</b> 2/3", "kart")
+	p.awaitText("#games", "<b>Kart</b> 2/3")
+	p.submit("#add-game", "other", "kart")
+	p.awaitText("#add-game .error", `has the key "kart" already`)
+	p.confirm("#games button", "Disable <b>Kart</b>")
+	p.awaitText("#games", "disabled")
+
+	p.submit("#add-device", "red", "home")
+	p.awaitText("#invitation", "The relay URL of red")
+	equal(t, p.value(node("#invitation-url")+".value"), must(p.admin.Invite(t.Context(), "red"))(t).URL)
+	p.click("#invitation button")
+	p.confirm("#devices button:last-child", "Revoke red")
+	p.awaitText("#devices", "revoked")
+
+	p.submit("#add-ban", "192.0.2.7/24")
+	p.awaitText("#bans", "192.0.2.0/24")
+	p.click("#bans button")
+	p.awaitText("#bans", "Nobody is banned")
+}
+
+func TestTheDashboardAsksForTheTokenAndSaysWhenTheRelayIsGone(t *testing.T) {
+	p := newPage(t)
+	p.do(chromedp.Navigate(p.file("admin.url") + "/#login=old"))
+	p.awaitText("#login .error", "used up or too old")
+	equal(t, strings.Contains(p.value("location.href"), "login"), false)
+	p.submit("#login", "wrong")
+	p.awaitText("#login .error", "missing or wrong")
+	p.submit("#login", p.file("admin.token"))
+	p.awaitText("#health", "healthy")
+
+	equal(t, p.relay.Close(), nil)
+	p.awaitText("#problem", "does not answer")
+}

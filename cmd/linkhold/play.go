@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/linkhold/linkhold/firmware-sim/rig/play"
+)
+
+func init() { commands = append(commands, newPlayCommand) }
+
+func newPlayCommand() *cobra.Command {
+	var cfg play.Config
+	cmd := &cobra.Command{
+		Use:   "play [ROM...]",
+		Short: "Play a ROM online on emulated consoles, in a browser",
+		Long: `Run a ROM on emulated consoles, each with its own adapter, and print the URL of a
+page that shows them. There you can cut a console's Wi-Fi, pull its cable, or
+restart the relay.
+
+A ROM is a .gba or an .elf file, and reloads when it is rebuilt. Several are dealt
+out to the consoles in turn. With none, the consoles run the example game.`,
+		Example: "  linkhold play build/game.gba --players 4",
+		RunE: func(cmd *cobra.Command, roms []string) error {
+			cfg.ROMs = roms
+			return play.Serve(cmd.Context(), cfg, func(url string) { fmt.Fprintln(cmd.OutOrStdout(), url) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVar(&cfg.Players, "players", 2, "the `number` of consoles, 1 to 8")
+	addProfileFlag(cmd, &cfg.Profile)
+	flags.StringVar(&cfg.Relay, "relay", "", "an outside relay's `URL`, in place of one of its own")
+	flags.StringVar(&cfg.Listen, "listen", "", "the page's `HOST:PORT` (default 127.0.0.1:7430, or a free port if that is taken)")
+	return cmd
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// Go offers virtual time only to tests. So the process runs one test, which
+// takes jobs until the process ends. Since it never returns, package testing
+// prints no verdict and does not exit.
+var virtualJobs = sync.OnceValue(func() chan<- func() {
+	jobs := make(chan func())
+	serve := func(*testing.T) {
+		for job := range jobs { // the clock stands still between jobs
+			job()
+		}
+	}
+	testing.Init()
+	_ = flag.CommandLine.Parse(nil) // or testing would take the command's flags for its own
+	go testing.Main(nil, []testing.InternalTest{{Name: "clock", F: func(t *testing.T) { synctest.Test(t, serve) }}}, nil, nil)
+	return jobs
+})
+
+// inVirtualTime runs job on a clock that jumps ahead whenever all of the job's
+// goroutines wait. They must not wait for a socket, or for anything outside the job.
+func inVirtualTime(outer context.Context, job func(context.Context)) {
+	done := make(chan struct{})
+	virtualJobs() <- func() {
+		defer close(done)
+		ctx, cancel := context.WithCancel(context.WithoutCancel(outer))
+		defer cancel()
+		go passCancel(outer, ctx, cancel)
+		job(ctx)
+	}
+	<-done
+}
+
+// passCancel polls, because a wait on the outer context would stop the clock.
+func passCancel(outer, inner context.Context, cancel func()) {
+	defer cancel()
+	for outer.Err() == nil && inner.Err() == nil {
+		time.Sleep(100 * time.Millisecond)
+	}
+}

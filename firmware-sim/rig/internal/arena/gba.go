@@ -1,0 +1,183 @@
+package arena
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	firmware "github.com/linkhold/linkhold/firmware-sim"
+	"github.com/linkhold/linkhold/firmware-sim/emu"
+	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+// A GBA is an emulated console whose ROM can be changed.
+type GBA struct {
+	console *Console
+	stall   time.Duration
+	tap     *tap
+	machine atomic.Pointer[emu.Console]
+
+	// The console's turn guards these.
+	running crew
+	// lastGood is the machine when a good tick was last seen, or at its reset.
+	lastGood emu.Status
+}
+
+// AddGBA switches on a console that runs rom, or nothing if that is nil.
+func (a *Arena) AddGBA(name string, rom *emu.ROM) (_ *Console, err error) {
+	c, cfg := a.newConsole(name)
+	if c.adapter, err = firmware.New(cfg); err != nil {
+		return nil, err
+	}
+	c.GBA = &GBA{console: c, stall: a.cfg.Profile.stall(), tap: &tap{Adapter: c.adapter, received: c.received}}
+	c.game = c.GBA
+	if err := c.GBA.Load(rom); err != nil {
+		c.adapter.Close()
+		return nil, err
+	}
+	a.admit(c)
+	return c, nil
+}
+
+// Machine returns the emulator of the current ROM. Its cable and its reset are the Console's to work.
+func (g *GBA) Machine() *emu.Console { return g.machine.Load() }
+
+// Load is a reset into another ROM. If it fails, the old one runs on.
+func (g *GBA) Load(rom *emu.ROM) error {
+	c := g.console
+	next, err := g.newMachine(rom)
+	if err != nil {
+		return err
+	}
+	defer c.turn.take()()
+	g.running.stop()
+	if old := g.machine.Swap(next); old != nil {
+		old.Close()
+	}
+	g.setCable(c.seen.Faults.CablePulled)
+	g.startAfresh()
+	g.running.start(next.Run)
+	return nil
+}
+
+func (g *GBA) newMachine(rom *emu.ROM) (_ *emu.Console, err error) {
+	c, cfg := g.console, emu.Config{ROM: rom, Adapter: g.tap, Stall: g.stall}
+	if rom != nil {
+		cfg.Log = func(line string) { c.Log.Add(c.Name, KindLog, line) }
+		cfg.Notice = func(notice error) { c.Note(KindNotice, "%v", notice) }
+	} else if cfg.ROM, err = blankROM(); err != nil {
+		return nil, err
+	}
+	return emu.New(cfg)
+}
+
+// blankROM stands for an empty cartridge slot.
+func blankROM() (*emu.ROM, error) {
+	image := make([]byte, 0x100)
+	copy(image, []byte{0xFE, 0xFF, 0xFF, 0xEA}) // a branch to itself
+	image[0xB2] = 0x96                          // every header has this
+	return emu.ParseROM(image)
+}
+
+// Press holds keys down, and no others, until the ROM has had that many frames
+// to see them. It counts frames, not time, so a busy host loses no press.
+func (g *GBA) Press(ctx context.Context, keys emu.Keys, frames int) error {
+	machine := g.Machine()
+	machine.SetKeys(keys)
+	for end := machine.Status().Frames + frames; machine == g.Machine() && machine.Status().Frames < end; {
+		if err := Sleep(ctx, emu.FrameTime/2); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *GBA) setCable(pulled bool) {
+	if pulled {
+		g.Machine().PullCable()
+	} else {
+		g.Machine().PlugCable()
+	}
+}
+
+func (g *GBA) reset() error {
+	g.Machine().Reset()
+	g.startAfresh()
+	return nil
+}
+
+func (g *GBA) startAfresh() {
+	g.tap.openedBoot.Store(0)
+	g.lastGood = g.Machine().Status()
+}
+
+func (g *GBA) close() {
+	g.running.stop()
+	g.Machine().Close()
+	g.console.adapter.Handle(tick.CmdClose, nil) // so that an outside relay holds no seat
+	g.console.adapter.Close()
+}
+
+func (g *GBA) look() View {
+	machine, report := g.Machine().Status(), g.console.adapter.Report()
+	if machine.GoodTicks != g.lastGood.GoodTicks {
+		g.lastGood = machine
+	}
+	v := View{
+		Frames: machine.Frames, GoodTicks: machine.GoodTicks, FailedTicks: machine.FailedTicks,
+		RoundTrip: report.RoundTrip, Notice: machine.Notice,
+	}
+	v.Status, v.Reason = standing(report, g.tap.openedBoot.Load(), machine.FailedTicks-g.lastGood.FailedTicks)
+	if v.Status == link.Connected || v.Status == link.Reconnecting {
+		v.Room = roomOf(g.console.adapter.Roster())
+	}
+	return v
+}
+
+// standing is the status that a ROM can tell from its port. Nobody knows where it keeps its own.
+func standing(report tick.Report, openedBoot uint32, failedInARow int) (link.Connection, proto.Reason) {
+	switch {
+	case openedBoot == 0:
+		return link.Disconnected, proto.NoReason
+	case failedInARow >= tick.FailedAfter:
+		return link.Failed, proto.LinkSilent
+	case failedInARow >= tick.ReconnectingAfter:
+		return link.Reconnecting, proto.LinkSilent
+	case openedBoot != report.BootID:
+		return link.Failed, proto.AdapterReset
+	case report.Connection == tick.Connecting && report.RelayVersion != 0:
+		return link.Reconnecting, report.Reason
+	}
+	return connections[report.Connection], report.Reason
+}
+
+var connections = [...]link.Connection{
+	tick.Idle: link.Disconnected, tick.Connecting: link.Connecting, tick.Connected: link.Connected, tick.Failed: link.Failed,
+}
+
+// roomOf keeps what a View's readers use.
+func roomOf(roster tick.Roster) link.Room {
+	room := link.Room{
+		ID: roster.RoomID, Code: roster.Code, Slot: int(roster.Slot), Master: link.NoSlot,
+		Capacity: int(roster.Capacity), Playing: roster.Playing,
+	}
+	if roster.Master != proto.NoSlot {
+		room.Master = int(roster.Master)
+	}
+	for slot, s := range roster.Seats {
+		if s.Departed != 0 {
+			room.Departed = append(room.Departed, link.Departure{Slot: slot, Generation: s.Departed, Reason: s.DepartedReason})
+		}
+		if s.Presence == proto.Gone {
+			continue
+		}
+		seat := link.Seat{Slot: slot, Name: s.Name, Generation: s.Generation, Away: s.Presence == proto.Away, Reason: s.Reason}
+		if s.Left != proto.NoDeadline {
+			seat.HeldUntil = time.Now().Add(s.Left)
+		}
+		room.Seats = append(room.Seats, seat)
+	}
+	return room
+}

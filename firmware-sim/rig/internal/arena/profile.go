@@ -1,0 +1,69 @@
+package arena
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	firmware "github.com/linkhold/linkhold/firmware-sim"
+	"github.com/linkhold/linkhold/firmware-sim/spi"
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay"
+)
+
+// A Profile names the service whose rules apply.
+type Profile string
+
+// The profiles.
+const (
+	Linkhold  Profile = "linkhold"
+	CanoFlash Profile = "canoflash"
+)
+
+// What CanoFlash publishes.
+const (
+	canoFlashHeartbeat = 5 * time.Second
+	canoFlashSilence   = 15 * time.Second
+	canoFlashBacklog   = 128
+)
+
+// ParseProfile reads a profile's name. No name means Linkhold.
+func ParseProfile(name string) (Profile, error) {
+	switch p := Profile(strings.ToLower(name)); p {
+	case "":
+		return Linkhold, nil
+	case Linkhold, CanoFlash:
+		return p, nil
+	}
+	return "", fmt.Errorf("there is no profile %q; use %s or %s", name, Linkhold, CanoFlash)
+}
+
+func (p Profile) relayConfig() relay.Config {
+	cfg := relay.DefaultConfig()
+	if p == CanoFlash {
+		cfg.Classic, cfg.Backlog = true, canoFlashBacklog
+		cfg.Limits.Silence, cfg.Limits.SeatedSilence = canoFlashSilence, canoFlashSilence
+	}
+	return cfg
+}
+
+func (p Profile) adapterConfig() firmware.Config {
+	if p == CanoFlash {
+		return firmware.Config{
+			Version: proto.Version2, Transport: transport.WebSocket,
+			Heartbeat: canoFlashHeartbeat, HeartbeatTimeout: canoFlashSilence,
+		}
+	}
+	return firmware.Config{}
+}
+
+// stall is how long the word port holds back a STATUS that follows an event.
+func (p Profile) stall() time.Duration {
+	if p == CanoFlash {
+		return 0
+	}
+	return spi.DefaultStall
+}
+
+func (p Profile) keepsRooms() bool { return p != CanoFlash }

@@ -1,0 +1,173 @@
+// Package play shows emulated consoles on a web page, with controls that break
+// their network. docs/play.md describes it.
+package play
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/linkhold/linkhold/firmware-sim/emu"
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/arena"
+	"github.com/linkhold/linkhold/proto"
+)
+
+// usualAddress lets an open page find the next run.
+const usualAddress = "127.0.0.1:7430"
+
+var names = [proto.MaxSeats]string{"red", "blue", "green", "yellow", "purple", "orange", "cyan", "pink"}
+
+// Config describes what Serve runs.
+type Config struct {
+	// ROMs are files, dealt out to the consoles in turn. Without any, all run the example game.
+	ROMs    []string
+	Players int
+	// Listen is the page's HOST:PORT. Without one it is on loopback.
+	Listen string
+	// Relay is the URL of an outside relay, or empty for one on loopback.
+	Relay string
+	// Profile is "linkhold", the default, or "canoflash".
+	Profile string
+}
+
+// A session is the consoles behind the page.
+type session struct {
+	log      *zerolog.Logger
+	profile  arena.Profile
+	arena    *arena.Arena
+	stations []*station
+	restarts chan struct{}
+}
+
+// Serve runs the consoles and their page until ctx ends. It calls ready with the page's URL.
+func Serve(ctx context.Context, cfg Config, ready func(url string)) (err error) {
+	cartridges, err := cfg.cartridges()
+	if err != nil {
+		return err
+	}
+	s, err := newSession(cfg, zerolog.Ctx(ctx))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.arena.Close()) }()
+	if err := s.switchOn(cartridges, cfg.Players); err != nil {
+		return err
+	}
+	listener, err := listen(cfg.Listen)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer cancel()
+	for _, c := range cartridges {
+		workers.Go(func() { c.watch(ctx) })
+	}
+	for _, st := range s.stations {
+		workers.Go(func() { st.run(ctx) })
+	}
+	workers.Go(func() { s.restartWhenAsked(ctx) })
+	host, _, _ := net.SplitHostPort(cfg.Listen)
+	ready(s.announce(listener.Addr().(*net.TCPAddr)))
+	return s.serve(ctx, listener, host)
+}
+
+// cartridges loads the ROMs. One that is no ROM only keeps its own consoles waiting.
+func (cfg Config) cartridges() (all []*cartridge, err error) {
+	switch {
+	case cfg.Players < 1 || cfg.Players > len(names):
+		return nil, fmt.Errorf("--players is %d; it must be 1 to %d", cfg.Players, len(names))
+	case len(cfg.ROMs) > cfg.Players:
+		return nil, fmt.Errorf("there are %d ROMs for %d consoles; raise --players", len(cfg.ROMs), cfg.Players)
+	case len(cfg.ROMs) == 0:
+		return []*cartridge{exampleCartridge()}, nil
+	}
+	var errs []error
+	for _, path := range cfg.ROMs {
+		c := loadCartridge(path)
+		if all = append(all, c); c.current().err != nil {
+			errs = append(errs, c.current().err)
+		}
+	}
+	if len(errs) == len(all) {
+		return nil, errors.Join(errs...)
+	}
+	return all, nil
+}
+
+func newSession(cfg Config, log *zerolog.Logger) (s *session, err error) {
+	s = &session{log: log, restarts: make(chan struct{}, 1)}
+	if s.profile, err = arena.ParseProfile(cfg.Profile); err != nil {
+		return nil, err
+	}
+	if !emu.Available {
+		return nil, emu.ErrNoEmulator
+	}
+	s.arena, err = arena.New(arena.Config{Relay: cfg.Relay, Profile: s.profile, Seed: rand.Uint64(), Log: *log})
+	return s, err
+}
+
+func (s *session) switchOn(cartridges []*cartridge, players int) error {
+	for i, name := range names[:players] {
+		console, err := s.arena.AddGBA(name, nil)
+		if err != nil {
+			return err
+		}
+		st := newStation(console, cartridges[i%len(cartridges)], s.log)
+		st.followCartridge()
+		s.stations = append(s.stations, st)
+	}
+	return nil
+}
+
+func listen(address string) (net.Listener, error) {
+	if address == "" {
+		if listener, err := net.Listen("tcp", usualAddress); err == nil {
+			return listener, nil
+		}
+		address = "127.0.0.1:0"
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen needs a free HOST:PORT, such as %s: %w", usualAddress, err)
+	}
+	return listener, nil
+}
+
+// announce returns the page's URL, and logs what else there is to know.
+func (s *session) announce(at *net.TCPAddr) string {
+	if s.arena.OwnsRelay() {
+		s.log.Info().Str("url", s.arena.RelayURL()).Msg("other programs on this machine can use the relay too")
+	}
+	if !at.IP.IsLoopback() {
+		s.log.Warn().Stringer("address", at).Msg("anyone who can reach this address can see and drive the consoles")
+	}
+	host := at.IP.String()
+	if at.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(at.Port)) + "/"
+}
+
+func (s *session) serve(ctx context.Context, listener net.Listener, host string) error {
+	server := &http.Server{
+		Handler:           guard(host, s.routes()),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package play
+
+import (
+	"context"
+	"time"
+
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/arena"
+)
+
+// downTime outlasts the heartbeat timeout, so that a game gets to show that it is reconnecting.
+const downTime = 5 * time.Second
+
+func (s *session) askForRestart() {
+	select {
+	case s.restarts <- struct{}{}:
+	default: // one is waiting already
+	}
+}
+
+func (s *session) restartWhenAsked(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.restarts:
+			if err := s.restartRelay(ctx); err != nil {
+				s.arena.Timeline.Add(arena.RelayName, arena.KindNotice, err.Error())
+			}
+		}
+	}
+}
+
+func (s *session) restartRelay(ctx context.Context) error {
+	if err := s.arena.KillRelay(); err != nil {
+		return err
+	}
+	if err := arena.Sleep(ctx, downTime); err != nil {
+		return err
+	}
+	return s.arena.StartRelay()
+}

@@ -1,0 +1,154 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/arena"
+	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
+)
+
+// maxUnsent bounds the events that wait for one client to send them.
+const maxUnsent = 10000
+
+// call has a plain client do something, and waits for the relay's answer.
+func (p *player) call(ctx context.Context, f func(context.Context, *link.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := f(ctx, p.Client.Link())
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("no answer in %v; the status is %s", patience, p.Look().Standing())
+	}
+	return err
+}
+
+func calling(f func(context.Context, *link.Client) error) action {
+	return func(ctx context.Context, p *player) error { return p.call(ctx, f) }
+}
+
+// parseDeclare reads `"VERSION" [TYPE HASH]...`.
+func parseDeclare(l *line) action {
+	build := proto.Build{Version: l.text()}
+	for l.more() {
+		build.Types = append(build.Types, proto.MessageType{Name: l.next("a type").text, Hash: uint32(l.number(0, math.MaxUint32))})
+	}
+	l.fail(build.Check())
+	return func(_ context.Context, p *player) error {
+		if p.run.profile == arena.CanoFlash {
+			return nil // version 2 has no builds, and a ROM's library leaves its own out too
+		}
+		return p.Client.Link().Declare(build)
+	}
+}
+
+// parseEnter reads `[PLAYERS ["PARAMS"]]`.
+func parseEnter(enter func(*link.Client, context.Context, link.RoomOptions) (link.Room, error)) func(*line) action {
+	return func(l *line) action {
+		var options link.RoomOptions
+		if l.more() {
+			options.Players = int(l.number(proto.MinSeats, proto.MaxSeats))
+		}
+		if l.more() {
+			options.Params = l.bytes("text of the params", proto.MaxParams)
+		}
+		return calling(func(ctx context.Context, c *link.Client) error {
+			_, err := enter(c, ctx, options)
+			return err
+		})
+	}
+}
+
+func parseJoin(l *line) action {
+	code := l.code()
+	return func(ctx context.Context, p *player) error {
+		digits, err := code(ctx, p.run)
+		if err != nil {
+			return err
+		}
+		return p.call(ctx, func(ctx context.Context, c *link.Client) error {
+			_, err := c.Join(ctx, digits)
+			return err
+		})
+	}
+}
+
+func parseLeave(*line) action {
+	return calling(func(ctx context.Context, c *link.Client) error { return c.Leave(ctx) })
+}
+
+func parseRoomState(l *line) action {
+	playing := l.keyword("playing", "waiting") == "playing"
+	return calling(func(ctx context.Context, c *link.Client) error { return c.SetPlaying(ctx, playing) })
+}
+
+// parseSend reads `state "TEXT"` or `event "TEXT" [N times]`.
+func parseSend(l *line) action {
+	what := l.keyword("event", "state")
+	data, times := []byte(l.bytes("message", proto.MaxEvent)), int64(1)
+	if what == "state" {
+		return func(_ context.Context, p *player) error { return p.Client.Link().SendState(data) }
+	}
+	if l.more() {
+		times = l.number(1, maxUnsent)
+		l.keyword("times")
+	}
+	return func(_ context.Context, p *player) error { return p.send(data, times) }
+}
+
+// An outbox is the events that a plain client sends while the scenario goes on.
+type outbox struct {
+	waiting chan []byte
+	unsent  atomic.Int64
+	failure atomic.Pointer[error] // the first
+}
+
+func (p *player) send(data []byte, times int64) error {
+	if !p.Look().Seated() {
+		return proto.NotSeated
+	}
+	if p.outbox == nil {
+		box := &outbox{waiting: make(chan []byte, maxUnsent)}
+		p.outbox = box
+		p.inBackground(func(ctx context.Context) { box.drain(ctx, p) })
+	}
+	if p.outbox.unsent.Add(times) > maxUnsent {
+		return fmt.Errorf(`more than %d events would be waiting; put "expect delivered" before this line`, maxUnsent)
+	}
+	for range times {
+		p.outbox.waiting <- data
+	}
+	return nil
+}
+
+func (o *outbox) drain(ctx context.Context, p *player) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case data := <-o.waiting:
+			err := p.Client.Link().SendEvent(ctx, data)
+			if err != nil && ctx.Err() == nil && o.failure.CompareAndSwap(nil, &err) {
+				p.Note(arena.KindChange, "could not send %.60q: %v", data, err)
+			}
+			o.unsent.Add(-1)
+		}
+	}
+}
+
+func parseDelivered(l *line) condition {
+	l.require(clients)
+	return func(p *player) (bool, string) {
+		if p.outbox == nil {
+			return false, "it has sent no event"
+		}
+		unsent := p.outbox.unsent.Load()
+		if err := p.outbox.failure.Load(); err != nil {
+			return false, fmt.Sprintf("an event was not delivered: %v", *err)
+		}
+		return unsent == 0, fmt.Sprintf("the count of events that wait is %d", unsent)
+	}
+}

@@ -1,0 +1,91 @@
+// Package scenario runs short text files that start consoles, break their
+// network and check what comes of it. docs/scenarios.md gives the language.
+//
+// A run keeps to package time's clock. Unless it names an outside relay it uses
+// no socket, so under testing/synctest it is as fast as the host can go.
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/linkhold/linkhold/firmware-sim/emu"
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/arena"
+)
+
+const maxFile = 1 << 20
+
+// A Scenario is a file that has been read and found to make sense.
+type Scenario struct {
+	path  string
+	steps []step
+}
+
+// A step is one line that does something.
+type step struct {
+	lineNumber int
+	source     string
+	// only is the one profile under which the step runs, or empty.
+	only                    arena.Profile
+	needsEmulator, ownRelay bool
+	do                      func(context.Context, *run) error
+}
+
+// Load reads a scenario and the ROMs that it names. An error names each line that is wrong.
+func Load(path string) (*Scenario, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text, func(rom string) (*emu.ROM, error) {
+		if !filepath.IsAbs(rom) {
+			rom = filepath.Join(filepath.Dir(path), rom)
+		}
+		return emu.LoadROM(rom)
+	})
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	if err == nil && len(text) > maxFile {
+		err = fmt.Errorf("%s is over %d MiB, which no scenario is; name a text file", path, maxFile>>20)
+	}
+	return string(text), err
+}
+
+// stepsUnder returns the steps that a run takes, or why it cannot take them all.
+func (s *Scenario) stepsUnder(profile arena.Profile, outsideRelay bool) (steps []step, err error) {
+	for _, st := range s.steps {
+		switch {
+		case st.only != "" && st.only != profile:
+		case st.needsEmulator && !emu.Available:
+			return nil, lineError(s.path, st.lineNumber, emu.ErrNoEmulator)
+		case st.ownRelay && outsideRelay:
+			return nil, lineError(s.path, st.lineNumber, arena.ErrOutsideRelay)
+		default:
+			steps = append(steps, st)
+		}
+	}
+	if len(steps) == 0 {
+		return nil, fmt.Errorf(`%s: %w`, s.path, errNoSteps)
+	}
+	return steps, nil
+}
+
+var errNoSteps = errors.New(`there is nothing to do; begin with a line such as "red, blue: start example"`)
+
+func lineError(path string, number int, cause error) error {
+	return fmt.Errorf("%s:%d: %w", path, number, cause)
+}

@@ -2,6 +2,11 @@
 
 package transport
 
-import "net"
+import (
+	"net"
+	"time"
+)
 
 func receiveBuffer(net.PacketConn) int { return 0 }
+
+func tcpRoundTrip(net.Conn) time.Duration { return 0 }

@@ -66,6 +66,7 @@ type Conn struct {
 	carrier carrier
 	side    *side
 	remote  netip.AddrPort
+	proxied bool
 	opened  time.Time
 	handler Handler
 
@@ -153,10 +154,14 @@ func (c *Conn) IsQUIC() bool {
 	return ok
 }
 
-// RoundTrip returns QUIC's estimate of the round trip, or 0 on a WebSocket.
+// RoundTrip returns QUIC's or TCP's estimate of the round trip. It is 0 where
+// there is none: for a WebSocket behind a proxy, or off Linux.
 func (c *Conn) RoundTrip() time.Duration {
 	if q, ok := c.carrier.(*quicCarrier); ok {
 		return q.conn.ConnectionStats().SmoothedRTT
+	}
+	if w, ok := c.carrier.(*wsCarrier); ok && !c.proxied {
+		return tcpRoundTrip(w.socket.tcp)
 	}
 	return 0
 }

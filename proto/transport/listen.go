@@ -72,7 +72,7 @@ func Listen(config ListenConfig) (*Listener, error) {
 	}
 	l.ctx, l.stop = context.WithCancelCause(context.Background())
 	l.workers.Go(func() { l.stop(l.acceptQUIC(overQUIC)) })
-	l.workers.Go(func() { l.stop(l.acceptTCP(tcpTLS(config.TLS))) })
+	l.workers.Go(func() { l.stop(l.acceptTCP(l.tcp, overTLS(tcpTLS(config.TLS)))) })
 	return l, nil
 }
 
@@ -153,12 +153,19 @@ func (l *Listener) greetQUIC(conn *quic.Conn) {
 	l.offer(ctx, newConn(q, relaySide, conn.RemoteAddr()), ctx.Value(handshakeKey{}).(*handshake))
 }
 
-func (l *Listener) acceptTCP(config *tls.Config) error {
+// An upgrader makes a WebSocket of an accepted connection.
+type upgrader func(tcp net.Conn) (*Conn, error)
+
+func overTLS(config *tls.Config) upgrader {
+	return func(tcp net.Conn) (*Conn, error) { return acceptWebSocket(tcp, config) }
+}
+
+func (l *Listener) acceptTCP(from net.Listener, upgrade upgrader) error {
 	for {
-		tcp, err := l.tcp.Accept()
+		tcp, err := from.Accept()
 		if err == nil {
 			ctx, h := l.handshakes.begin(l.ctx)
-			l.workers.Go(func() { l.greetTCP(ctx, tcp, config, h) })
+			l.workers.Go(func() { l.greetTCP(ctx, tcp, upgrade, h) })
 			continue
 		}
 		if errors.Is(err, net.ErrClosed) {
@@ -172,10 +179,10 @@ func (l *Listener) acceptTCP(config *tls.Config) error {
 	}
 }
 
-func (l *Listener) greetTCP(ctx context.Context, tcp net.Conn, config *tls.Config, h *handshake) {
+func (l *Listener) greetTCP(ctx context.Context, tcp net.Conn, upgrade upgrader, h *handshake) {
 	defer h.cancel()
 	keep := context.AfterFunc(ctx, func() { tcp.Close() })
-	conn, err := acceptWebSocket(tcp, config)
+	conn, err := upgrade(tcp)
 	keep()
 	if err != nil {
 		tcp.Close()

@@ -104,7 +104,7 @@ func TestBothCarriersShareARealPortWithSmallBuffers(t *testing.T) {
 	for _, transport := range []Transport{QUIC, WebSocket} {
 		adapter, relay := connect(t, DialConfig{URL: url, Transport: transport}, listener)
 		relay.Send(proto.HeartbeatAck{})
-		if got := <-adapter.got; got != (proto.HeartbeatAck{}) || (adapter.RoundTrip() > 0) != (transport == QUIC) {
+		if got := <-adapter.got; got != (proto.HeartbeatAck{}) || (adapter.RoundTrip() > 0) != (transport == QUIC || runtime.GOOS == "linux") {
 			t.Errorf("%v: got %v, with a round trip of %v", transport, got, adapter.RoundTrip())
 		}
 	}

@@ -1,18 +1,11 @@
 package transport
 
 import (
-	"bufio"
-	"context"
-	"errors"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/coder/websocket"
 )
 
 // AcceptProxied makes l also accept WebSocket without TLS, from a proxy that
@@ -23,30 +16,7 @@ func (l *Listener) AcceptProxied(tcp net.Listener, trusted []netip.Prefix) {
 		<-l.ctx.Done()
 		tcp.Close()
 	})
-	l.workers.Go(func() {
-		for {
-			switch plain, err := tcp.Accept(); {
-			case err == nil:
-				ctx, h := l.handshakes.begin(l.ctx)
-				l.workers.Go(func() { l.greetProxied(ctx, plain, trusted, h) })
-			case errors.Is(err, net.ErrClosed):
-				return
-			default:
-				time.Sleep(acceptPause)
-			}
-		}
-	})
-}
-
-func (l *Listener) greetProxied(ctx context.Context, tcp net.Conn, trusted proxies, h *handshake) {
-	defer h.cancel()
-	keep := context.AfterFunc(ctx, func() { tcp.Close() })
-	conn, err := trusted.accept(tcp)
-	if keep(); err != nil {
-		tcp.Close()
-		return
-	}
-	l.offer(ctx, conn, h)
+	l.workers.Go(func() { l.stop(l.acceptTCP(tcp, proxies(trusted).accept)) })
 }
 
 // proxies are the addresses whose word on a player's address is taken.
@@ -54,19 +24,11 @@ type proxies []netip.Prefix
 
 func (p proxies) accept(tcp net.Conn) (*Conn, error) {
 	socket := &corkedConn{Conn: tcp, tcp: tcp}
-	responder := &upgradeResponder{
-		socket: socket, reader: bufio.NewReaderSize(io.LimitReader(tcp, maxHTTPHeader), wsBuffer), header: http.Header{},
-	}
-	request, err := http.ReadRequest(responder.reader)
+	conn, header, err := answerUpgrade(socket)
 	if err != nil {
 		return nil, err
 	}
-	ws, err := websocket.Accept(responder, request, nil)
-	if err != nil {
-		return nil, errors.Join(err, responder.send())
-	}
-	conn := newWebSocketConn(ws, socket, relaySide)
-	conn.remote = p.player(conn.remote, request.Header)
+	conn.remote, conn.proxied = p.player(conn.remote, header), true
 	return conn, nil
 }
 

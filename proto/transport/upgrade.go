@@ -77,18 +77,24 @@ func (u upgradeRequester) RoundTrip(request *http.Request) (*http.Response, erro
 
 func acceptWebSocket(tcp net.Conn, config *tls.Config) (*Conn, error) {
 	socket := &corkedConn{Conn: tls.Server(tcp, config), tcp: tcp}
+	conn, _, err := answerUpgrade(socket)
+	return conn, err
+}
+
+// answerUpgrade also returns the request's header.
+func answerUpgrade(socket *corkedConn) (*Conn, http.Header, error) {
 	reader := bufio.NewReaderSize(io.LimitReader(socket, maxHTTPHeader), wsBuffer)
 	request, err := http.ReadRequest(reader)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	responder := &upgradeResponder{socket: socket, reader: reader, header: http.Header{}}
 	ws, err := websocket.Accept(responder, request, nil)
 	if err != nil {
 		_ = responder.send()
-		return nil, err
+		return nil, nil, err
 	}
-	return newWebSocketConn(ws, socket, relaySide), nil
+	return newWebSocketConn(ws, socket, relaySide), request.Header, nil
 }
 
 // An upgradeResponder is the http.ResponseWriter and http.Hijacker for one request.

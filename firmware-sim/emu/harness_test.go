@@ -114,6 +114,8 @@ func (w *world) start(name string, rom *emu.ROM, fronts ...func(spi.Adapter) spi
 			w.t.Logf("%s ended with %q", name, p.lines[max(len(p.lines)-30, 0):])
 		}
 	})
+	// What happens at one virtual instant happens in any order, so no two consoles share theirs, nor the test.
+	time.Sleep(37 * time.Microsecond)
 	return p
 }
 

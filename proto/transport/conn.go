@@ -72,13 +72,14 @@ type Conn struct {
 
 	closing atomic.Bool
 	dropped atomic.Uint64
-	wake    chan struct{} // tells the writer to look at the queue
-	due     *time.Timer   // does so for states that were kept back
+	writers sync.WaitGroup
 	ended   chan struct{} // closed once the carrier is aborted
 
 	mu       sync.Mutex
 	queue    batch
+	writer   writer
 	schedule schedule
+	due      *time.Timer // sends the states that were kept back
 	linger   *time.Timer
 	aborted  bool
 	cause    error
@@ -86,9 +87,7 @@ type Conn struct {
 
 func newConn(c carrier, s *side, remote net.Addr) *Conn {
 	addr, _ := netip.ParseAddrPort(remote.String())
-	due := time.NewTimer(time.Hour)
-	due.Stop()
-	return &Conn{carrier: c, side: s, remote: addr, opened: time.Now(), wake: make(chan struct{}, 1), due: due, ended: make(chan struct{})}
+	return &Conn{carrier: c, side: s, remote: addr, opened: time.Now(), writer: writer{busy: true}, ended: make(chan struct{})}
 }
 
 // Serve runs the connection until it ends and its goroutines are done. It
@@ -96,10 +95,10 @@ func newConn(c carrier, s *side, remote net.Addr) *Conn {
 // proto.ConnectionLost.
 func (c *Conn) Serve(h Handler) error {
 	c.handler = h
-	var writer sync.WaitGroup
-	writer.Go(c.writeLoop)
+	c.writers.Add(1)
+	go c.write()
 	c.abort(c.carrier.read(c))
-	writer.Wait()
+	c.writers.Wait()
 	<-c.ended
 	if errors.Is(c.cause, io.EOF) {
 		return nil
@@ -176,8 +175,10 @@ func (c *Conn) abort(cause error) {
 		cause = io.EOF
 	}
 	c.aborted, c.cause = true, cause
-	if c.linger != nil {
-		c.linger.Stop()
+	for _, timer := range []*time.Timer{c.linger, c.due} {
+		if timer != nil {
+			timer.Stop()
+		}
 	}
 	go func() {
 		c.carrier.abort()
@@ -191,46 +192,6 @@ func (c *Conn) abortAfterLinger(cause error) {
 	if c.linger == nil && !c.aborted {
 		c.linger = time.AfterFunc(lingerTime, func() { c.abort(cause) })
 	}
-}
-
-func (c *Conn) wakeWriter() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (c *Conn) writeLoop() {
-	var out batch
-	for {
-		select {
-		case <-c.wake:
-		case <-c.due.C:
-		case <-c.ended:
-			return
-		}
-		last := c.takeQueue(&out)
-		err := c.carrier.write(&out)
-		if err == nil && last {
-			err = c.carrier.finish()
-		}
-		if err != nil || last {
-			// The reader may not have come to the peer's last frames yet.
-			c.abortAfterLinger(err)
-			return
-		}
-	}
-}
-
-// takeQueue trades a batch that has been written for the queued one.
-func (c *Conn) takeQueue(out *batch) (last bool) {
-	out.reset()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.aborted {
-		c.queue, *out = *out, c.queue
-	}
-	return c.closing.Load()
 }
 
 func (c *Conn) receive(b []byte) {

@@ -38,7 +38,15 @@ func (c *Conn) keepBack() bool {
 		return false
 	}
 	if waiting == 1 {
-		c.due.Reset(c.schedule.wait(time.Now()))
+		c.writeAfter(c.schedule.wait(time.Now()))
 	}
 	return true
+}
+
+func (c *Conn) writeAfter(wait time.Duration) {
+	if c.due == nil {
+		c.due = time.AfterFunc(wait, c.writeIfIdle)
+		return
+	}
+	c.due.Reset(wait)
 }

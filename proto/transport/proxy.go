@@ -23,7 +23,7 @@ func (l *Listener) AcceptProxied(tcp net.Listener, trusted []netip.Prefix) {
 type proxies []netip.Prefix
 
 func (p proxies) accept(tcp net.Conn) (*Conn, error) {
-	socket := &corkedConn{Conn: tcp, tcp: tcp}
+	socket := &corkedConn{Conn: direct(tcp), tcp: tcp}
 	conn, header, err := answerUpgrade(socket)
 	if err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func (u upgradeRequester) RoundTrip(request *http.Request) (*http.Response, erro
 }
 
 func acceptWebSocket(tcp net.Conn, config *tls.Config) (*Conn, error) {
-	socket := &corkedConn{Conn: tls.Server(tcp, config), tcp: tcp}
+	socket := &corkedConn{Conn: tls.Server(direct(tcp), config), tcp: tcp}
 	conn, _, err := answerUpgrade(socket)
 	return conn, err
 }

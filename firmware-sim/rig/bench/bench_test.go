@@ -1,12 +1,16 @@
 package bench
 
 import (
+	"errors"
 	"flag"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/linkhold/linkhold/firmware-sim/rig/internal/check"
 	"github.com/linkhold/linkhold/firmware-sim/rig/internal/stage"
+	"github.com/linkhold/linkhold/proto/tick"
 	"github.com/linkhold/linkhold/proto/transport"
 	"github.com/linkhold/linkhold/relay"
 )
@@ -52,5 +56,59 @@ func TestTimedDeliveryAddsAtMostFiveMilliseconds(t *testing.T) {
 				t.Errorf("it adds %.1f ms, at %.1f updates a second", added, timed.UpdatesPerPeerHz)
 			}
 		})
+	}
+}
+
+func TestAClassicTickSharesItsRateAmongThePeers(t *testing.T) {
+	cfg := roomsOfEight(transport.WebSocket)
+	cfg.ClassicTick = true
+	report := inVirtualTime(t, cfg)
+	t.Logf("%v, %.1f Hz", report.StateLatency, report.UpdatesPerPeerHz)
+	if hz := report.UpdatesPerPeerHz; math.Abs(hz-20.0/7) > 0.1 {
+		t.Errorf("each peer is updated %.2f times a second", hz)
+	}
+}
+
+func TestEveryEventIsAccountedForUnderChurn(t *testing.T) {
+	// The last room is short of players.
+	load := Load{Players: 11, RoomSize: 4, TickHz: 20, Duration: 5 * time.Second}
+	r := inVirtualTime(t, Config{Load: load, Game: "bench", EventRate: 5, Churn: 3, Delay: 10 * ms})
+	if r.EventsSent < 100 || r.EventsDelivered < 2*r.EventsSent || r.EventsLost != 0 || r.Rejoins < 5 || r.OverQUIC != 11 {
+		t.Errorf("the report is %+v", r)
+	}
+	if owed := int64(5 * 20 * (4*3 + 4*3 + 3*2)); r.StatesOwed != owed || r.StatesDelivered > owed || r.StatesDelivered < owed*3/4 {
+		t.Errorf("%d of %d states were delivered, and %d were owed", r.StatesDelivered, r.StatesOwed, owed)
+	}
+}
+
+func TestALostEventIsCountedAndFailsTheRun(t *testing.T) {
+	var l ledger
+	var stays []*stay
+	for slot := range 4 {
+		stays = append(stays, l.seat(check.Place{Room: 1, Slot: slot}))
+	}
+	_ = l.send(stays[0], func(data []byte) error {
+		l.received(stays[1], tick.Event{Data: data})
+		return nil
+	})
+	_ = l.send(stays[0], func([]byte) error { return errors.New("never acknowledged") })
+	l.end(stays[2])
+
+	var r Report
+	if l.fillIn(&r); r.EventsSent != 1 || r.EventsDelivered != 1 || r.EventsLost != 1 || r.Err() == nil {
+		t.Errorf("the report is %+v", r)
+	}
+}
+
+func TestPercentilesAreWithinOnePercent(t *testing.T) {
+	var h histogram
+	for i := range 1000 {
+		h.add(time.Duration(i+1) * ms)
+	}
+	got := h.summary()
+	for want, figure := range map[float64]float64{500.5: got.Mean, 500: got.P50, 900: got.P90, 990: got.P99, 1000: got.Max} {
+		if math.Abs(figure/want-1) > 0.01 {
+			t.Errorf("got %v for %v", figure, want)
+		}
 	}
 }

@@ -107,7 +107,11 @@ func (a *Arena) Elapsed() time.Duration { return time.Since(a.clock.start) }
 func (a *Arena) OwnsRelay() bool { return a.relay != nil }
 
 // RelayURL returns the relay's URL without any token.
-func (a *Arena) RelayURL() string { return transport.URL{Addr: a.url.Addr, Pin: a.url.Pin}.String() }
+func (a *Arena) RelayURL() string {
+	url := a.url
+	url.Token = ""
+	return url.String()
+}
 
 // StopRelay stops the relay cleanly, so that it tells its adapters.
 func (a *Arena) StopRelay() error { return a.withRelay("stopped", (*stage.Relay).Stop) }

@@ -1,0 +1,170 @@
+package doctor
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	firmware "github.com/linkhold/linkhold/firmware-sim"
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+)
+
+// dialPatience is under QUIC's own limit on a handshake, so that silence always reads the same.
+const dialPatience = 4 * time.Second
+
+// checkNodes goes on past a node that fails, since the others may carry the players.
+func (e *exam) checkNodes() bool {
+	nodes := e.Relay.Nodes()
+	for _, node := range nodes {
+		if len(nodes) > 1 {
+			e.heading("Node " + node.Addr)
+		}
+		e.checkNode(node)
+	}
+	return e.count(failed) == 0
+}
+
+func (e *exam) checkNode(node transport.URL) bool {
+	host, port, _ := net.SplitHostPort(node.Addr)
+	if !e.checkDNS(host) {
+		return false
+	}
+	var udp, tcp route
+	var dials sync.WaitGroup
+	dials.Go(func() { udp = e.dial(node, transport.QUIC) })
+	dials.Go(func() { tcp = e.dial(node, transport.WebSocket) })
+	dials.Wait()
+	return e.checkRoutes(udp, tcp, port) && e.checkTLS(node, udp, tcp) && e.checkToken(node)
+}
+
+func (e *exam) checkDNS(host string) bool {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return e.pass("dns", "%s is an address, and needs no look-up", host)
+	}
+	ctx, cancel := context.WithTimeout(e.ctx, relayPatience)
+	defer cancel()
+	addresses, err := e.lookUp(ctx, host)
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		return e.fail("dns", host+" has no address", "check the name in the URL; if the relay is yours, give the name an A or AAAA record")
+	}
+	if err != nil {
+		return e.fail("dns", err.Error(), "check that this machine is online, and that its DNS server answers")
+	}
+	return e.pass("dns", "%s is %s", host, strings.Join(addresses, ", "))
+}
+
+// A route is how one transport fared.
+type route struct {
+	carrier string
+	took    time.Duration
+	err     error
+}
+
+func (e *exam) dial(node transport.URL, over transport.Transport) route {
+	ctx, cancel := context.WithTimeout(e.ctx, dialPatience)
+	defer cancel()
+	r, start := route{carrier: "QUIC"}, time.Now()
+	if over == transport.WebSocket {
+		r.carrier = "WebSocket"
+	}
+	conn, err := transport.Dial(ctx, transport.DialConfig{URL: node, Transport: over, Network: e.network})
+	if r.took, r.err = time.Since(start), err; err == nil {
+		conn.Abort()
+	}
+	return r
+}
+
+func (r route) untrusted() bool { return errors.Is(r.err, proto.BadCertificate) }
+
+// open reports whether packets get there and back, as they must for a certificate to be seen.
+func (r route) open() bool { return r.err == nil || r.untrusted() }
+
+func (r route) String() string {
+	switch {
+	case r.open():
+		return fmt.Sprintf("%s answers in %s", r.carrier, millis(r.took))
+	case r.took >= dialPatience:
+		return fmt.Sprintf("%s gets no answer in %v", r.carrier, dialPatience)
+	}
+	return fmt.Sprintf("%s fails: %v", r.carrier, rootCause(r.err))
+}
+
+func rootCause(err error) error {
+	switch wrapper := err.(type) { //nolint:errorlint // It walks the chain itself.
+	case interface{ Unwrap() []error }:
+		return rootCause(wrapper.Unwrap()[len(wrapper.Unwrap())-1])
+	case interface{ Unwrap() error }:
+		if cause := wrapper.Unwrap(); cause != nil {
+			return rootCause(cause)
+		}
+	}
+	return err
+}
+
+func (e *exam) checkRoutes(udp, tcp route, port string) bool {
+	if !udp.open() && !tcp.open() {
+		advice := fmt.Sprintf("check the URL's address and that the relay is running, and open port %s for both UDP and TCP in its firewall", port)
+		e.fail("udp", udp.String(), advice)
+		return e.fail("tcp", tcp.String(), advice)
+	}
+	e.checkRoute("udp", udp, port, "players fall back on WebSocket, where one lost packet holds up the rest")
+	e.checkRoute("tcp", tcp, port, "players whose network blocks UDP cannot connect")
+	return true
+}
+
+func (e *exam) checkRoute(protocol string, r route, port, harm string) {
+	if r.open() {
+		e.pass(protocol, "%v", r)
+		return
+	}
+	e.warn(protocol, fmt.Sprintf("%v, so %s", r, harm),
+		fmt.Sprintf("open %s port %s, in the relay's firewall and out of this network", strings.ToUpper(protocol), port))
+}
+
+func (e *exam) checkTLS(node transport.URL, routes ...route) bool {
+	for _, r := range routes {
+		if r.untrusted() {
+			return e.fail("tls", fmt.Sprintf("over %s, %v", r.carrier, r.err), certificateAdvice(node, r.err))
+		}
+	}
+	if node.Pin != "" {
+		return e.pass("tls", "the relay's key matches the URL's pin")
+	}
+	return e.pass("tls", "the system's roots vouch for the relay's certificate")
+}
+
+func certificateAdvice(node transport.URL, err error) string {
+	if node.Pin != "" {
+		return "ask the operator for the relay's current URL; if that has the same pin, a proxy or a Wi-Fi login page is answering in its place"
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return "check this machine's clock; if it is right, the relay's certificate must be renewed"
+	}
+	return "use the whole URL that the relay prints, with its host name and any ?pin="
+}
+
+// checkToken says HELLO as an adapter would. It joins nothing, so a seat that the device has is safe.
+func (e *exam) checkToken(node transport.URL) bool {
+	own, err := firmware.New(firmware.Config{Relay: node, Name: "doctor", Network: e.network})
+	if err != nil {
+		finding, advice := splitAdvice(err.Error(), "check the relay URL")
+		return e.fail("token", finding, advice)
+	}
+	defer own.Close()
+	o := e.connect(console{script: &script{ctx: e.ctx}, to: ownAdapter{own}}, false, connectPatience)
+	switch {
+	case node.Token == "":
+		return e.judgeAdmission(o, "guests, so the URL needs no token", true)
+	case o.Reason == proto.AuthFailed:
+		return e.fail("token", "the relay refuses the URL's token",
+			`check that the URL is whole, or ask the operator for a new one from "linkhold device add"; the relay's log says why it refused`)
+	}
+	return e.judgeAdmission(o, "the URL's token", true)
+}

@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/linkhold/linkhold/proto/tick"
+)
+
+const (
+	serialSamples = 40
+	// tooManyLost is a tenth of the samples.
+	tooManyLost = serialSamples / 10
+	// timerDelay is more than USB and a busy host add, and less than a latency timer's usual 16 ms.
+	timerDelay = 10 * time.Millisecond
+
+	cableAdvice = "try another cable and another USB socket, without a hub, or a lower --baud at both ends"
+)
+
+func (e *exam) checkSerial(a *adapter) bool {
+	delays, lost, err := e.sample(a)
+	if err != nil {
+		return e.fail("serial", err.Error(), cableAdvice)
+	}
+	losses := fmt.Sprintf("%d of %d exchanges were lost", lost, lost+len(delays))
+	if lost == tooManyLost {
+		return e.fail("serial", losses, cableAdvice)
+	}
+	slices.Sort(delays)
+	median := delays[len(delays)/2]
+	finding := fmt.Sprintf("a round trip adds %s to the bytes' own time (median of %d, worst %s)", millis(median), len(delays), millis(slices.Max(delays)))
+	switch {
+	case median >= tickPatience:
+		return e.fail("serial", finding+", so ticks fail at 20 Hz", timerAdvice(a.port, runtime.GOOS))
+	case median >= timerDelay:
+		return e.warn("serial", finding+", which points to the USB driver's latency timer", timerAdvice(a.port, runtime.GOOS))
+	case lost > 0:
+		return e.warn("serial", losses, cableAdvice)
+	}
+	return e.pass("serial", "%s", finding)
+}
+
+// sample times ROOM_INFO, which is as long as a tick and, unlike one, takes nothing from a console's queues.
+func (e *exam) sample(a *adapter) (delays []time.Duration, lost int, err error) {
+	for len(delays)+lost < serialSamples && lost < tooManyLost {
+		switch _, delay, err := a.timed(e.ctx, answerPatience, tick.CmdRoomInfo, nil); {
+		case errors.Is(err, errSilent):
+			lost++
+		case err != nil:
+			return nil, 0, fmt.Errorf("ROOM_INFO: %w", err)
+		default:
+			delays = append(delays, delay)
+		}
+	}
+	return delays, lost, nil
+}
+
+func timerAdvice(port, system string) string {
+	const lower = "lower the USB serial driver's latency timer to 1 ms"
+	switch system {
+	case "linux":
+		if device, err := filepath.EvalSymlinks(port); err == nil {
+			port = device
+		}
+		return fmt.Sprintf(`%s, with "echo 1 | sudo tee /sys/bus/usb-serial/devices/%s/latency_timer"`, lower, filepath.Base(port))
+	case "windows":
+		return fmt.Sprintf("%s, in Device Manager under Ports, %s, Port Settings, Advanced", lower, port)
+	}
+	return lower + " in the driver's settings, or use a board with USB of its own"
+}

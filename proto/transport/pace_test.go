@@ -1,0 +1,71 @@
+package transport
+
+import (
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+)
+
+var someState = proto.NewState(1, 0, []byte("x"))
+
+// paced returns a connection whose state is next due in 300 ms, and every second from then.
+func paced(w *world) (adapter, relay *end) {
+	adapter, relay = w.connect()
+	relay.Pace(proto.Pace{})
+	clock := (<-adapter.got).(proto.Clock)
+	// Any time on the beat will do, in the past too.
+	relay.Pace(proto.Pace{Period: time.Second, At: clock.Now.Add(300*time.Millisecond - 5*time.Second)})
+	<-adapter.got
+	return adapter, relay
+}
+
+// arrivesAfter checks when the next count things come, to within QUIC's own pacing.
+func (w *world) arrivesAfter(e *end, count int, want time.Duration) {
+	w.Helper()
+	start := time.Now()
+	for range count {
+		<-e.got
+		if waited := time.Since(start); (waited - want).Abs() > 5*time.Millisecond {
+			w.Fatalf("it came after %v, not %v", waited, want)
+		}
+	}
+}
+
+func TestPacedStateWaitsForItsBeat(t *testing.T) {
+	onBothCarriers(t, func(w *world) {
+		adapter, relay := paced(w)
+		relay.SendState(someState)
+		time.Sleep(100 * time.Millisecond)
+		relay.SendState(someState)
+		w.arrivesAfter(adapter, 2, 200*time.Millisecond)
+
+		time.Sleep(2400 * time.Millisecond)
+		relay.SendState(someState)
+		w.arrivesAfter(adapter, 1, 600*time.Millisecond)
+	})
+}
+
+func TestPacedStateGoesEarlyRatherThanHoldAnythingUp(t *testing.T) {
+	for name, cause := range map[string]func(relay *end){
+		"a control frame": func(relay *end) { relay.Send(proto.HeartbeatAck{}) },
+		"a period of 0":   func(relay *end) { relay.Pace(proto.Pace{}) },
+		"a close":         func(relay *end) { relay.Close() },
+		"a full datagram": func(relay *end) {
+			for range proto.MaxDatagramStates - 1 {
+				relay.SendState(someState)
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, WebSocket, func(w *world) {
+				adapter, relay := paced(w)
+				relay.SendState(someState)
+				cause(relay)
+				if got := adapter.received(); len(got) == 0 || got[0] != someState {
+					w.Errorf("got %v", got)
+				}
+			})
+		})
+	}
+}

@@ -96,7 +96,7 @@ var reasons = [...]reasonInfo{
 	NotSeated:         {"not_seated", 0, false, "the player is not in a room"},
 	Unsupported:       {"unsupported", 0, false, "the adapter or the relay does not have this feature"},
 	ConsoleSilent:     {"console_silent", 0, false, "the adapter left after hearing nothing from its console"},
-	StoreUnavailable:  {"store_unavailable", 0, true, "the relay cannot write to its store"},
+	StoreUnavailable:  {"store_unavailable", 8, true, "the relay cannot write to its store"},
 	DeliveryFailed:    {"delivery_failed", 10, false, "the relay took the seat away"},
 	ConsoleReset:      {"console_reset", 0, false, "the console started afresh"},
 }

@@ -59,7 +59,7 @@ func (r *room) enforce() {
 	defer r.mu.Unlock()
 	for _, s := range r.core.View(r.relay.clock.now()).Seats {
 		who := auth.Identity{Account: s.Account, Device: s.Device}
-		r.enforceOn(auth.Visit{Identity: who, Game: r.key.game, From: r.addresses[s.Slot]})
+		r.enforceOn(auth.Visit{Identity: who, Game: r.game, From: r.addresses[s.Slot]})
 	}
 }
 

@@ -14,6 +14,7 @@ type clock struct {
 	mu       sync.RWMutex
 	lost     time.Duration
 	pausedAt time.Time // zero while running
+	causes   hindrance
 }
 
 func (c *clock) now() time.Time {
@@ -36,13 +37,24 @@ func (c *clock) until(t time.Time) time.Duration {
 	return max(wait, pausedPoll)
 }
 
-func (c *clock) setPaused(paused bool) {
+// A hindrance is a cause for the clock to stand still.
+type hindrance uint8
+
+const (
+	failingStore hindrance = 1 << iota
+	staleLease
+)
+
+func (c *clock) setPaused(cause hindrance, paused bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.causes &^= cause; paused {
+		c.causes |= cause
+	}
 	if !c.pausedAt.IsZero() {
 		c.lost += time.Since(c.pausedAt)
 	}
-	if c.pausedAt = (time.Time{}); paused {
+	if c.pausedAt = (time.Time{}); c.causes != 0 {
 		c.pausedAt = time.Now()
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/relay/internal/auth"
+	"github.com/linkhold/linkhold/relay/internal/cluster"
 )
 
 // Config is a relay's settings. Start from DefaultConfig: zeros are taken as they are.
@@ -23,6 +24,10 @@ type Config struct {
 	PublicURL string
 	// AdminListen, if set, is the HOST:PORT of the admin API and the dashboard.
 	AdminListen string
+
+	// NATS, if it has a URL, makes the relay a node of the cluster there. NodeName is what operators call it.
+	NATS     NATS
+	NodeName string
 
 	// Open admits guests and any game key. Guests admits guests to the registered games.
 	Open     bool
@@ -58,6 +63,18 @@ type Config struct {
 	Memory *Memory
 	// Bind, if set, stands in for the system's network.
 	Bind func(addr string) (net.PacketConn, net.Listener, error)
+}
+
+// NATS says how to reach the NATS servers that a cluster stands on.
+type NATS struct {
+	// URL names one or more servers, with commas between. It may hold a password or token.
+	URL string
+	// Replicas is how many servers keep the cluster's data.
+	Replicas int
+	// CredsFile, if set, has a NATS user's JWT and seed.
+	CredsFile string
+	// CAFile, if set, has the root that the servers are checked against. CertFile and KeyFile are this client's.
+	CAFile, CertFile, KeyFile string
 }
 
 // Accounts, if set, names an account system whose tokens the relay trusts beside its own.
@@ -112,6 +129,7 @@ func DefaultConfig() Config {
 		Listen:         ":7420",
 		DataDir:        "linkhold-data",
 		ACME:           ACME{Directory: "https://acme-v02.api.letsencrypt.org/directory", HTTP: ":80"},
+		NATS:           NATS{Replicas: 3},
 		TrustedProxies: []string{"127.0.0.0/8", "::1"},
 		Hold:           30 * time.Second,
 		MaxHold:        900 * time.Second,
@@ -148,8 +166,8 @@ func (c Config) checkHosting() error {
 		return errors.New("--proxy-listen needs --public-url, the address at which players reach the proxy")
 	case a != Accounts{} && (a.KeyFile == "" || a.Issuer == "" || a.Audience == ""):
 		return errors.New("an account system needs all of --accounts-key, --accounts-issuer and --accounts-audience")
-	case c.Memory != nil && (c.AdminListen != "" || c.ACME.Domain != ""):
-		return errors.New("the admin API and ACME need a data folder, so they cannot run on a Memory")
+	case c.Memory != nil && (c.AdminListen != "" || c.ACME.Domain != "" || c.NATS.URL != ""):
+		return errors.New("the admin API, ACME and a cluster need a data folder, so they cannot run on a Memory")
 	}
 	return nil
 }
@@ -184,6 +202,10 @@ func (c Config) checkLimits() error {
 		}
 	}
 	return nil
+}
+
+func (c Config) cluster() cluster.Config {
+	return cluster.Config{Access: cluster.Access(c.NATS), Backlog: c.Backlog, SnapshotAge: c.SnapshotAge, Log: c.Log}
 }
 
 func (c Config) version() uint8 {

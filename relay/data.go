@@ -1,9 +1,12 @@
 package relay
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/linkhold/linkhold/relay/internal/auth"
+	"github.com/linkhold/linkhold/relay/internal/cluster"
 	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/relay/internal/store"
 )
@@ -44,12 +47,16 @@ type data struct {
 	backend  store.Backend
 	registry registry.Store
 	contents store.Contents
+	node     *cluster.Node
 	close    func() error
 }
 
 func openData(cfg Config) (data, error) {
 	if m := cfg.Memory; m != nil {
-		return data{m.secret, interceptedStore{m.store, m.Intercept}, m.store, m.store.Contents(), func() error { return nil }}, nil
+		return data{m.secret, interceptedStore{m.store, m.Intercept}, m.store, m.store.Contents(), nil, func() error { return nil }}, nil
+	}
+	if cfg.NATS.URL != "" {
+		return openClusterData(cfg)
 	}
 	// The store comes first, because it locks the folder.
 	db, contents, err := store.Open(cfg.DataDir)
@@ -60,5 +67,40 @@ func openData(cfg Config) (data, error) {
 	if err != nil {
 		return data{}, errors.Join(err, db.Close())
 	}
-	return data{secret, db, db, contents, db.Close}, nil
+	return data{secret, db, db, contents, nil, db.Close}, nil
+}
+
+// openClusterData keeps only the admin API's address and token in the folder.
+func openClusterData(cfg Config) (data, error) {
+	lock, err := store.Lock(cfg.DataDir)
+	if err != nil {
+		return data{}, err
+	}
+	node, err := cluster.Connect(context.Background(), cfg.cluster())
+	if err != nil {
+		return data{}, errors.Join(err, lock.Close())
+	}
+	d := data{backend: node, registry: node, node: node, close: func() error { return errors.Join(node.Close(), lock.Close()) }}
+	if d.secret, err = node.Secret(context.Background()); err != nil {
+		return data{}, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+// Import copies the key, registry, rooms and snapshots of the stopped relay in
+// cfg.DataDir into the new cluster at cfg.NATS, and returns how many rooms there were.
+func Import(ctx context.Context, cfg Config) (rooms int, err error) {
+	if !auth.HasSecret(cfg.DataDir) || !store.Exists(cfg.DataDir) {
+		return 0, fmt.Errorf("the folder %s has no relay's data; name one with --data", cfg.DataDir)
+	}
+	single, err := openData(Config{DataDir: cfg.DataDir})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, single.close()) }()
+	node, err := cluster.Connect(ctx, cfg.cluster())
+	if err != nil {
+		return 0, err
+	}
+	return len(single.contents.Rooms), errors.Join(node.Import(ctx, single.secret, single.contents), node.Close())
 }

@@ -41,6 +41,8 @@ const (
 	// resumeOnly is past a limit, but within the room kept for every seat to redial once.
 	resumeOnly
 	turnedAway
+	// visiting comes through another node, which has counted it.
+	visiting
 )
 
 // The door counts connections against the limits.
@@ -49,10 +51,10 @@ type door struct {
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}
-	count    int // of sessions that were not turned away
+	count    int // of sessions that are admitted or resumeOnly
 	from     tally
 	seats    int
-	lastConn uint64
+	lastConn seat.Conn
 }
 
 func newDoor(limits Limits) *door {
@@ -63,10 +65,13 @@ func newDoor(limits Limits) *door {
 func (d *door) enter(s *session) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.lastConn++
-	s.id, s.admission = seat.Conn(d.lastConn), d.judge(s.origin)
 	d.sessions[s] = struct{}{}
-	if s.admission != turnedAway {
+	if s.admission == visiting {
+		return
+	}
+	// The time, so that rooms can tell the later of two connections to different nodes.
+	d.lastConn = max(d.lastConn+1, seat.Conn(s.opened.UnixNano()))
+	if s.id, s.admission = d.lastConn, d.judge(s.origin); s.admission < turnedAway {
 		d.count++
 		d.from.add(s.origin, 1)
 	}
@@ -87,7 +92,7 @@ func (d *door) leave(s *session) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.sessions, s)
-	if s.admission != turnedAway {
+	if s.admission < turnedAway {
 		d.count--
 		d.from.add(s.origin, -1)
 	}

@@ -23,7 +23,7 @@ func (s *session) Frame(f proto.Frame) {
 		s.hello(hello)
 	case isHello, version < proto.MinVersion(f):
 		s.end(proto.Malformed)
-	default:
+	case !s.passOn(f):
 		s.handle(f)
 	}
 }
@@ -35,6 +35,8 @@ func (s *session) State(state proto.State) {
 	}
 	if r := s.room.Load(); r != nil {
 		r.forward(s, state)
+	} else if o := s.outpost.Load(); o != nil {
+		o.tunnel.SendState(state)
 	} else if s.version.Load() == 0 {
 		s.end(proto.Malformed)
 	}
@@ -123,6 +125,8 @@ func (s *session) leave(why proto.Reason) {
 
 // acknowledge reports whether ack was due. Those are free: the others set their pace.
 func (s *session) acknowledge(ack proto.ReliableAck) (due bool) {
+	// Only the room's node knows whether it is due, so that one counts it.
+	due = s.passOn(ack)
 	s.inRoom(func(r *seat.Room, now time.Time) (effects seat.Effects) {
 		effects, due = r.Acknowledge(now, s.id, ack.EventID)
 		return effects

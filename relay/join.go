@@ -2,12 +2,15 @@ package relay
 
 import (
 	"cmp"
-	"crypto/rand"
+	"context"
 	"time"
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/seat"
 )
+
+// joinPatience bounds the questions that one JOIN puts to the cluster.
+const joinPatience = 8 * time.Second
 
 func (s *session) join(j proto.Join) {
 	if r := s.room.Load(); r != nil {
@@ -15,54 +18,70 @@ func (s *session) join(j proto.Join) {
 			r.do(func(now time.Time) seat.Effects { return r.core.Rejoin(now, s.id) })
 			return
 		}
-		// The next room's frames must not overtake this one's.
-		if !s.await(r.flushed(s)) {
+		if !s.stepOut() {
 			return
 		}
-		s.exitRoom(proto.ConnectionLost)
 	}
 	if j.Terms == nil {
 		j.Terms = new(proto.Terms)
 	}
-	switch refusal := s.takeSeat(j); {
-	case refusal == proto.NoReason, s.relay.stopping.Load():
+	ctx, cancel := context.WithTimeout(s.relay.ctx, joinPatience)
+	defer cancel()
+	switch refusal := s.takeSeat(ctx, j); {
+	case refusal == proto.StoreUnavailable && j.Mode == proto.ModeResume:
+		s.end(proto.RelayRestarting) // the seat may well exist
 	case refusal == proto.TooFast, refusal == proto.RelayFull && s.onTrial.Load():
 		s.end(refusal)
 	default:
+		s.refuseJoin(refusal)
+	}
+}
+
+// refuseJoin is silent on a stopping relay, whose frozen rooms refuse everyone.
+func (s *session) refuseJoin(refusal proto.Reason) {
+	if refusal != proto.NoReason && !s.relay.stopping.Load() {
 		s.reply(refusal.Frames()...)
 	}
 }
 
-func (s *session) takeSeat(j proto.Join) (refusal proto.Reason) {
+// stepOut leaves a room in which the session has no seat, so late that the next room's frames cannot overtake its.
+func (s *session) stepOut() bool {
+	if r := s.room.Load(); r != nil && !s.await(r.flushed(s)) {
+		return false
+	}
+	s.exitRoom(proto.ConnectionLost)
+	return true
+}
+
+func (s *session) takeSeat(ctx context.Context, j proto.Join) (refusal proto.Reason) {
 	switch {
 	case j.Mode == proto.ModeResume:
-		return s.relay.metrics.countResume(s.countRefusal(s.resume(j)))
+		if refusal = s.countRefusal(s.enter(ctx, j)); refusal == proto.NoReason {
+			s.onTrial.Store(false)
+		}
+		return s.relay.metrics.countResume(refusal)
 	case s.onTrial.Load():
 		return proto.RelayFull
 	case j.Mode == proto.ModeCreate:
-		return s.create(s.setup(j))
+		return s.create(ctx, s.setup(j))
+	case j.Mode == proto.ModeMatch && s.relay.node != nil:
+		return s.matchInCluster(ctx, j)
 	case j.Mode == proto.ModeMatch:
-		return s.match(j)
+		return s.match(ctx, j)
 	case j.Mode == proto.ModeRestore:
-		return s.restore(j)
+		return s.restore(ctx, j)
 	case s.relay.refusals.spent(s.player.Account, s.origin):
 		// Before the lookup, or a guesser would still be let in by a right guess.
 		return proto.TooFast
 	}
-	return s.countRefusal(s.joinByCode(j))
+	return s.countRefusal(s.enter(ctx, j))
 }
 
 func (s *session) countRefusal(refusal proto.Reason) proto.Reason {
-	if refusal != proto.NoReason && !s.relay.refusals.count(s.player.Account, s.origin) {
+	if refusal != proto.NoReason && refusal != proto.StoreUnavailable && !s.relay.refusals.count(s.player.Account, s.origin) {
 		return proto.TooFast
 	}
 	return refusal
-}
-
-func (s *session) newcomer(build proto.Build) seat.Newcomer {
-	n := seat.Newcomer{Conn: s.id, Player: s.player, Build: build}
-	rand.Read(n.Token[:])
-	return n
 }
 
 // setup returns the room that j would create.
@@ -79,102 +98,67 @@ func (s *session) setup(j proto.Join) seat.Setup {
 	return setup
 }
 
-func (s *session) create(setup seat.Setup) (refusal proto.Reason) {
-	r := s.relay.lobby.add(setup, s.origin, func(setup seat.Setup) *room {
-		r := newRoom(s.relay, seat.New(s.relay.rules(), setup, randomUint32()))
-		r.mu.Lock() // before it can be found, so that its creator comes first
-		return r
-	})
-	if r == nil {
-		return proto.RelayFull
+func (s *session) create(ctx context.Context, setup seat.Setup) proto.Reason {
+	for try := 0; try < codeTries && s.relay.lobby.hasSpace(s.origin); try++ {
+		setup.ID = newRoomID()
+		setup.Code = codeOf(setup.ID)
+		if created, err := s.createInCluster(ctx, setup); err != nil {
+			return proto.StoreUnavailable
+		} else if created {
+			return proto.NoReason
+		}
 	}
+	return proto.RelayFull
+}
+
+// createHere fails if the code is in use on this relay, or at a limit.
+func (s *session) createHere(setup seat.Setup) bool {
+	r := newRoom(s.relay, seat.New(s.relay.rules(), setup, randomUint32()))
+	r.origin = s.origin
+	r.mu.Lock() // before it can be found, so that its creator comes first
 	defer r.mu.Unlock()
-	r.enterLocked(s, func(now time.Time) (effects seat.Effects) {
-		effects, refusal = r.core.Join(now, s.newcomer(setup.Build))
-		return effects
-	})
-	return refusal
-}
-
-func (s *session) joinByCode(j proto.Join) (refusal proto.Reason) {
-	r := s.relay.lobby.withCode(s.game, j.Code)
-	if r == nil {
-		return proto.NoSuchRoom
+	if !s.relay.lobby.add(r) {
+		return false
 	}
-	r.enter(s, func(now time.Time) (effects seat.Effects) {
-		effects, refusal = r.core.Join(now, s.newcomer(j.Terms.Build))
+	r.enterLocked(s, func(now time.Time) seat.Effects {
+		effects, _ := r.core.Join(now, s.newcomer(setup.Build)) // a new room refuses nobody
 		return effects
 	})
-	return refusal
+	return true
 }
 
-func (s *session) match(j proto.Join) proto.Reason {
+func (s *session) match(ctx context.Context, j proto.Join) proto.Reason {
 	wanted, lobby := s.setup(j), s.relay.lobby
 	lobby.matching.Lock()
 	defer lobby.matching.Unlock()
-	for !s.relay.stopping.Load() {
+	for ctx.Err() == nil {
 		r := lobby.oldestOpen(wanted)
 		if r == nil {
 			break
 		}
-		if s.joinIfOpen(r, wanted.Build) {
+		if s.enterHere(r, j) == proto.NoReason {
 			return proto.NoReason
 		}
 		s.exitRoom(proto.ConnectionLost)
 	}
-	return s.create(wanted)
+	return s.create(ctx, wanted)
 }
 
-// joinIfOpen fails if the room has closed since the lobby offered it.
-func (s *session) joinIfOpen(r *room, build proto.Build) (joined bool) {
-	r.enter(s, func(now time.Time) seat.Effects {
-		if !r.core.Open() {
-			return r.core.Wake(now)
-		}
-		effects, refusal := r.core.Join(now, s.newcomer(build))
-		joined = refusal == proto.NoReason
-		return effects
-	})
-	return joined
-}
-
-// resume has one refusal, so that a guess learns nothing.
-func (s *session) resume(j proto.Join) proto.Reason {
-	token, ok := j.SeatToken()
-	r := s.relay.lobby.withCode(s.game, j.Code)
-	if r == nil || !ok {
-		return proto.NoSuchRoom
+func (s *session) restore(ctx context.Context, j proto.Join) proto.Reason {
+	snapshot, refusal := s.relay.findSnapshot(ctx, s.snapshotKey())
+	if refusal != proto.NoReason {
+		return refusal
 	}
-	r.enter(s, func(now time.Time) (effects seat.Effects) {
-		effects, ok = r.core.Resume(now, s.id, s.player.Account, token)
-		return effects
-	})
-	if !ok {
-		return proto.NoSuchRoom
+	j.Code = codeOf(snapshot.RoomID)
+	if refusal = s.enter(ctx, j); refusal != proto.NoSuchRoom {
+		return refusal
 	}
-	s.onTrial.Store(false)
-	return proto.NoReason
-}
-
-func (s *session) restore(j proto.Join) proto.Reason {
-	snapshot, found := s.relay.snapshots.get(s.snapshotKey())
-	noSeat := cmp.Or(snapshot.Barred, proto.RoomClosed)
-	if r := s.relay.lobby.withID(snapshot.RoomID); found && r != nil && r.key.game == s.game {
-		r.enter(s, func(now time.Time) (effects seat.Effects) {
-			// A turn that has just run out, or a kick, must count, so look again under the room's lock.
-			r.doLocked(r.core.Wake)
-			if snapshot, found = s.relay.snapshots.get(s.snapshotKey()); !found || snapshot.RoomID != r.id {
-				return r.core.Wake(now)
-			}
-			effects, noSeat = r.core.Restore(now, s.newcomer(j.Terms.Build), snapshot)
-			return effects
-		})
+	// The room has ended, or has just deleted the snapshot.
+	if !s.stepOut() {
+		return proto.NoReason
 	}
-	if !found {
-		return proto.NoSnapshot
+	if snapshot, refusal = s.relay.findSnapshot(ctx, s.snapshotKey()); refusal == proto.NoReason && !s.relay.stopping.Load() {
+		s.send(snapshot.Plan(cmp.Or(snapshot.Barred, proto.RoomClosed)))
 	}
-	if noSeat != proto.NoReason && !s.relay.stopping.Load() {
-		s.reply(snapshot.Plan(noSeat))
-	}
-	return proto.NoReason
+	return refusal
 }

@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -50,9 +51,20 @@ func (r *Relay) listenOn(udp net.PacketConn, tcp net.Listener) error {
 		return err
 	}
 	r.listener, err = transport.Listen(transport.ListenConfig{
-		UDP: udp, TCP: tcp, TLS: source.TLS(), ResetKey: r.secret.ResetKey(), HandshakeTimeout: r.cfg.Limits.Hello,
+		UDP: udp, TCP: tcp, TLS: r.refusingWhenClosed(source.TLS()), ResetKey: r.secret.ResetKey(), HandshakeTimeout: r.cfg.Limits.Hello,
 	})
 	return err
+}
+
+// refusingWhenClosed fails handshakes while the relay would serve nobody, so that an adapter tries its next node at once.
+func (r *Relay) refusingWhenClosed(config *tls.Config) *tls.Config {
+	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		if r.closedToNewcomers() {
+			return nil, errStopping
+		}
+		return nil, nil
+	}
+	return config
 }
 
 func (r *Relay) certificateSource() (certs.Source, error) {
@@ -107,13 +119,11 @@ func parsePublicURL(text, defaultPort string) (transport.URL, error) {
 		return transport.URL{}, nil
 	}
 	addr, query, hasQuery := strings.Cut(strings.TrimPrefix(text, "linkhold://"), "?")
-	addr = strings.TrimSuffix(addr, "/")
-	if _, _, err := net.SplitHostPort(addr); err != nil {
-		host := strings.Trim(addr, "[]")
-		if _, err := netip.ParseAddr(host); err == nil || !strings.Contains(host, ":") {
-			addr = net.JoinHostPort(host, defaultPort)
-		}
+	nodes := strings.Split(strings.TrimSuffix(addr, "/"), ",")
+	for i, node := range nodes {
+		nodes[i] = withPort(strings.TrimSpace(node), defaultPort)
 	}
+	addr = strings.Join(nodes, ",")
 	if hasQuery {
 		addr += "?" + query
 	}
@@ -122,6 +132,16 @@ func parsePublicURL(text, defaultPort string) (transport.URL, error) {
 		return transport.URL{}, errors.New("the public URL must be HOST, HOST:PORT or linkhold://HOST:PORT[?pin=PIN], with no other scheme, token or path")
 	}
 	return u, nil
+}
+
+func withPort(addr, defaultPort string) string {
+	if _, _, err := net.SplitHostPort(addr); err != nil {
+		host := strings.Trim(addr, "[]")
+		if _, err := netip.ParseAddr(host); err == nil || !strings.Contains(host, ":") {
+			return net.JoinHostPort(host, defaultPort)
+		}
+	}
+	return addr
 }
 
 func (r *Relay) publicPort() string {

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -14,11 +16,20 @@ import (
 
 const (
 	codes = 1_000_000
-	// codeTries bounds the search for a free code in a game that has used nearly all.
+	// codeTries bounds the search for a free code when nearly all are in use.
 	codeTries = 100
 )
 
-type codeKey struct{ game, code string }
+// newRoomID returns a random id. Its last six digits are the room's code, so
+// that in a cluster one write reserves both, and a snapshot leads to its room.
+func newRoomID() uint32 {
+	const lowest, count = codes, math.MaxUint32/codes*codes - codes
+	return lowest + randomUint32()%count
+}
+
+func codeOf(id uint32) string { return fmt.Sprintf("%06d", id%codes) }
+
+var validCode = regexp.MustCompile(`^[0-9]{6}$`)
 
 // A pool is the rooms that one kind of matchmaking request may be given.
 type pool struct {
@@ -45,14 +56,14 @@ type lobby struct {
 
 	mu        sync.Mutex
 	byID      map[uint32]*room
-	byCode    map[codeKey]*room
+	byCode    map[string]*room
 	open      map[pool][]*room // oldest first
 	from      tally
 	lastOrder uint64
 }
 
 func newLobby(limits Limits) *lobby {
-	return &lobby{limits: limits, byID: map[uint32]*room{}, byCode: map[codeKey]*room{}, open: map[pool][]*room{}, from: tally{}}
+	return &lobby{limits: limits, byID: map[uint32]*room{}, byCode: map[string]*room{}, open: map[pool][]*room{}, from: tally{}}
 }
 
 func randomUint32() uint32 {
@@ -61,24 +72,26 @@ func randomUint32() uint32 {
 	return binary.BigEndian.Uint32(b[:])
 }
 
-// add gives setup a free id and code and lists the room that build makes of it.
-// It returns nil at a limit.
-func (l *lobby) add(setup seat.Setup, from origin, build func(seat.Setup) *room) *room {
+// hasSpace reports whether the limits allow one more room.
+func (l *lobby) hasSpace(from origin) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.byID) >= l.limits.Rooms || l.from[from] >= l.limits.RoomsPerAddress {
-		return nil
+	return l.hasSpaceLocked(from)
+}
+
+func (l *lobby) hasSpaceLocked(from origin) bool {
+	return len(l.byID) < l.limits.Rooms && l.from[from] < l.limits.RoomsPerAddress
+}
+
+// add lists a new room, unless its code is in use or a limit is reached.
+func (l *lobby) add(r *room) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.hasSpaceLocked(r.origin) || l.byCode[r.code] != nil || l.byID[r.id] != nil {
+		return false
 	}
-	for range codeTries {
-		setup.ID, setup.Code = randomUint32(), fmt.Sprintf("%06d", randomUint32()%codes)
-		if setup.ID != 0 && l.byID[setup.ID] == nil && l.byCode[codeKey{setup.Game, setup.Code}] == nil {
-			r := build(setup)
-			r.origin = from
-			l.list(r)
-			return r
-		}
-	}
-	return nil
+	l.list(r)
+	return true
 }
 
 func (l *lobby) addLoaded(r *room) {
@@ -90,7 +103,7 @@ func (l *lobby) addLoaded(r *room) {
 func (l *lobby) list(r *room) {
 	l.lastOrder++
 	r.order = l.lastOrder
-	l.byID[r.id], l.byCode[r.key] = r, r
+	l.byID[r.id], l.byCode[r.code] = r, r
 	l.from.add(r.origin, 1)
 }
 
@@ -99,7 +112,7 @@ func (l *lobby) remove(r *room) {
 	defer l.mu.Unlock()
 	if l.byID[r.id] == r {
 		delete(l.byID, r.id)
-		delete(l.byCode, r.key)
+		delete(l.byCode, r.code)
 		l.from.add(r.origin, -1)
 	}
 }
@@ -110,10 +123,10 @@ func (l *lobby) withID(id uint32) *room {
 	return l.byID[id]
 }
 
-func (l *lobby) withCode(game, code string) *room {
+func (l *lobby) withCode(code string) *room {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byCode[codeKey{game, code}]
+	return l.byCode[code]
 }
 
 func (l *lobby) all() []*room {

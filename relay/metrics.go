@@ -104,4 +104,20 @@ func (r *Relay) collectGauges(out chan<- prometheus.Metric) {
 	gauge("rooms", "Rooms.", now.Rooms, nil)
 	gauge("backlog_events", "Events that some seat has yet to take.", now.Backlog, nil)
 	gauge("store_failing", "1 while the store cannot be written.", failing, nil)
+	if r.node != nil {
+		r.collectCluster(out)
+	}
+}
+
+func (r *Relay) collectCluster(out chan<- prometheus.Metric) {
+	self := prometheus.Labels{"node": r.node.Name()}
+	metric := func(name, help string, kind prometheus.ValueType, value float64) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("linkhold_cluster_"+name, help, nil, self), kind, value)
+	}
+	counts := r.node.Counts()
+	metric("nodes", "Nodes that have a lease, as this one sees it.", prometheus.GaugeValue, float64(counts.Nodes))
+	metric("rooms_owned", "Rooms that this node owns.", prometheus.GaugeValue, float64(counts.Rooms))
+	metric("tunnels", "Players forwarded to or from another node.", prometheus.GaugeValue, float64(counts.Tunnels))
+	metric("rooms_taken_total", "Rooms that this node took over.", prometheus.CounterValue, float64(counts.RoomsTaken))
+	metric("rooms_lost_total", "Rooms that were taken from this node while it ran.", prometheus.CounterValue, float64(counts.RoomsLost))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/registry"
-	"github.com/linkhold/linkhold/relay/internal/store"
 )
 
 // Admin is a client of a running relay's admin API.
@@ -29,6 +28,8 @@ type (
 	Room = admin.Room
 	// Seat is a seat of a Room.
 	Seat = admin.Seat
+	// Node is a relay of a cluster.
+	Node = admin.Node
 )
 
 // OpenAdmin returns a client of the relay that runs on a data folder.
@@ -63,11 +64,13 @@ func (r *Relay) serveAdmin(ctx context.Context) error {
 	return nil
 }
 
-func (o *operator) Ready() error {
-	if o.stopping.Load() {
+func (o *operator) Ready() error { return o.ready() }
+
+func (r *Relay) ready() error {
+	if r.stopping.Load() {
 		return errStopping
 	}
-	return o.Health()
+	return r.Health()
 }
 
 func (o *operator) Status() admin.Status {
@@ -149,16 +152,12 @@ func (o *operator) RemoveBan(target string) (Ban, error) {
 }
 
 // awaitStore returns once the seats that were taken away can no longer come back by a crash.
-func (o *operator) awaitStore(ctx context.Context) error {
-	if o.stopping.Load() {
+func (r *Relay) awaitStore(ctx context.Context) error {
+	if r.stopping.Load() {
 		return fmt.Errorf("%w; try again once it is back", errStopping)
 	}
-	stored := make(storedSignal)
-	o.journal.Submit(store.Change{}, stored)
-	select {
-	case <-stored:
-		return nil
-	case <-ctx.Done():
+	if r.flush(ctx) != nil {
 		return errors.New("the store is failing, so the players are told only once it works again")
 	}
+	return nil
 }

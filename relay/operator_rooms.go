@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -15,49 +16,103 @@ import (
 
 var errNoRoom = registry.Refuse(registry.ErrNotFound, "that room has ended")
 
-func (o *operator) Rooms() []Room {
-	rooms := []Room{}
-	for _, r := range o.lobby.oldestFirst() {
-		if report := r.report(); len(report.Seats) > 0 {
-			rooms = append(rooms, report)
+// roomsPerPage keeps one node's answer to another well within a NATS message.
+const roomsPerPage = 100
+
+// A roomPage is some of a relay's rooms, oldest first. Next, unless 0, asks for those after them.
+type roomPage struct {
+	Rooms []Room
+	Next  uint64
+}
+
+func (r *Relay) reportRooms(after uint64, limit int) (page roomPage) {
+	for _, room := range r.lobby.oldestFirst() {
+		if room.order <= after {
+			continue
+		}
+		if report := room.report(); len(report.Seats) > 0 {
+			page.Rooms = append(page.Rooms, report)
+		}
+		if len(page.Rooms) == limit {
+			page.Next = room.order
+			break
 		}
 	}
-	return rooms
+	return page
+}
+
+func (o *operator) Rooms(ctx context.Context) []Room {
+	rooms := slices.Concat(o.reportRooms(0, math.MaxInt).Rooms, o.roomsElsewhere(ctx))
+	slices.SortStableFunc(rooms, func(a, b Room) int { return a.Created.Compare(b.Created) })
+	return append([]Room{}, rooms...)
+}
+
+// An eviction names the seats that an operator takes away: all of a room's, or with Kick one.
+type eviction struct {
+	Room uint32
+	Kick bool
+	Slot uint8
+	// Generation is any for 0.
+	Generation uint32
+}
+
+func (e eviction) takes(s Seat) bool {
+	return !e.Kick || s.Slot == e.Slot && s.Generation == cmp.Or(e.Generation, s.Generation)
+}
+
+func (e eviction) reason() proto.Reason {
+	if e.Kick {
+		return proto.Kicked
+	}
+	return proto.RoomClosed
 }
 
 func (o *operator) CloseRoom(ctx context.Context, id uint32) (Room, error) {
-	was, err := o.evict(id, proto.RoomClosed, func(Seat) bool { return true })
-	if err != nil {
-		return Room{}, err
-	}
-	return was, o.awaitStore(ctx)
+	return o.evict(ctx, eviction{Room: id})
 }
 
 func (o *operator) Kick(ctx context.Context, id uint32, slot uint8, generation uint32) (Seat, error) {
-	was, err := o.evict(id, proto.Kicked, func(s Seat) bool { return s.Slot == slot && s.Generation == cmp.Or(generation, s.Generation) })
+	was, err := o.evict(ctx, eviction{id, true, slot, generation})
 	if err != nil {
 		return Seat{}, err
 	}
 	if len(was.Seats) == 0 {
 		return Seat{}, registry.Refuse(registry.ErrNotFound, "slot %d of room %s is empty, or has a new player", slot, was.Code)
 	}
-	return was.Seats[0], o.awaitStore(ctx)
+	return was.Seats[0], nil
 }
 
-// evict takes away a room's seats that match, and returns the room as it was, with only those.
-func (o *operator) evict(id uint32, why proto.Reason, match func(Seat) bool) (Room, error) {
-	r := o.lobby.withID(id)
-	if r == nil {
-		return Room{}, errNoRoom
+// evict returns the room as it was, with only the seats that it took away.
+func (o *operator) evict(ctx context.Context, e eviction) (Room, error) {
+	was, err := o.evictHere(ctx, e)
+	if was == nil && err == nil {
+		was, err = o.evictElsewhere(ctx, e)
 	}
+	if was == nil {
+		return Room{}, cmp.Or(err, errNoRoom)
+	}
+	return *was, err
+}
+
+// evictHere returns nil if this relay does not run the room.
+func (r *Relay) evictHere(ctx context.Context, e eviction) (*Room, error) {
+	room := r.lobby.withID(e.Room)
+	if room == nil {
+		return nil, nil
+	}
+	was := room.takeSeats(e)
+	return &was, r.awaitStore(ctx)
+}
+
+func (r *room) takeSeats(e eviction) Room {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	was := r.reportLocked()
-	was.Seats = slices.DeleteFunc(was.Seats, func(s Seat) bool { return !match(s) })
-	r.evict(why, func(slot uint8, _ seat.Player) bool {
+	was.Seats = slices.DeleteFunc(was.Seats, func(s Seat) bool { return !e.takes(s) })
+	r.evict(e.reason(), func(slot uint8, _ seat.Player) bool {
 		return slices.ContainsFunc(was.Seats, func(s Seat) bool { return s.Slot == slot })
 	})
-	return was, nil
+	return was
 }
 
 func (r *room) report() Room {
@@ -73,6 +128,9 @@ func (r *room) reportLocked() Room {
 		ID: v.ID, Code: v.Code, Game: cmp.Or(game.Name, v.Game), GameKey: v.Game, Params: v.Params, State: "waiting",
 		Public: v.Public, Capacity: v.Capacity, Created: v.Created.UTC(), HoldMS: v.Hold.Milliseconds(),
 		Backlog: v.Backlog, BacklogLimit: r.relay.cfg.Backlog,
+	}
+	if node := r.relay.node; node != nil {
+		report.Node = node.Name()
 	}
 	if v.Playing {
 		report.State = "playing"
@@ -103,7 +161,7 @@ func (r *room) reportSeat(s seat.SeatView, master uint8) Seat {
 	return report
 }
 
-func carrierOf(conn *transport.Conn) transport.Transport {
+func carrierOf(conn carrier) transport.Transport {
 	if conn.IsQUIC() {
 		return transport.QUIC
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/relay/internal/store"
 )
 
 // maxWaiting bounds what a room keeps back for one connection while the store is slow or failing.
@@ -97,10 +98,18 @@ func (r *room) deliver(p parcel) {
 	}
 }
 
+// fence makes the room's next frames wait for a write, in a cluster, since only that proves who owns it.
+func (r *room) fence() {
+	if r.relay.node != nil && !r.lost {
+		r.outbox.written = r.relay.journal.Submit(store.Change{Room: r.id, Fence: true}, r)
+	}
+}
+
 // reply sends frames after everything that the room has for s.
 func (r *room) reply(s *session, frames ...proto.Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.fence()
 	for _, f := range frames {
 		r.post(parcel{to: s, frame: f})
 	}

@@ -7,6 +7,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/auth"
 	"github.com/linkhold/linkhold/relay/internal/certs"
+	"github.com/linkhold/linkhold/relay/internal/cluster"
 	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/relay/internal/store"
 	"github.com/linkhold/linkhold/seat"
@@ -38,6 +40,7 @@ type Relay struct {
 	registry  *registry.Registry
 	gate      *auth.Gate
 	journal   *store.Journal
+	node      *cluster.Node // nil on a single relay
 	closeData func() error
 	metrics   *metrics
 
@@ -57,6 +60,11 @@ type Relay struct {
 	// stopping freezes the rooms, so that what is stored is how players left them.
 	stopping atomic.Bool
 	stopOnce sync.Once
+	// cutOff is set while a node has lost NATS and the others may not have.
+	cutOff atomic.Bool
+	// entering orders each new session before or after the stop.
+	entering sync.Mutex
+	ctx      context.Context
 	cancel   context.CancelFunc
 	loops    sync.WaitGroup
 	sessions sync.WaitGroup
@@ -77,12 +85,15 @@ func Start(cfg Config) (*Relay, error) {
 	}
 	r := newRelay(cfg, data, accounts)
 	ctx, cancel := context.WithCancel(context.Background())
-	r.cancel = cancel
+	r.ctx, r.cancel = ctx, cancel
 	if err := r.listen(ctx); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	// Only now, since holds start to run and a first certificate can take a while.
 	r.loadRooms(data.contents.Rooms)
+	if err := r.joinCluster(ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	if err := r.serveAdmin(ctx); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -94,7 +105,7 @@ func Start(cfg Config) (*Relay, error) {
 
 func newRelay(cfg Config, data data, accounts *auth.Accounts) *Relay {
 	r := &Relay{
-		cfg: cfg, log: cfg.Log, secret: data.secret, registry: registry.New(data.registry, data.contents.Registry), closeData: data.close,
+		cfg: cfg, log: cfg.Log, secret: data.secret, registry: registry.New(data.registry, data.contents.Registry), closeData: data.close, node: data.node,
 		metrics: newMetrics(), door: newDoor(cfg.Limits), lobby: newLobby(cfg.Limits), refusals: newRefusals(cfg.Limits),
 	}
 	r.gate = &auth.Gate{Open: cfg.Open, Guests: cfg.Guests, Secret: r.secret, Registry: r.registry, Accounts: accounts}
@@ -106,14 +117,19 @@ func newRelay(cfg Config, data data, accounts *auth.Accounts) *Relay {
 func (r *Relay) loadRooms(stored []seat.Stored) {
 	slices.SortStableFunc(stored, func(a, b seat.Stored) int { return a.Record.Created.Compare(b.Record.Created) })
 	for _, s := range stored {
-		r.door.addSeats(len(s.Record.Seats))
-		room := newRoom(r, seat.Load(r.rules(), s, r.clock.now()))
-		r.lobby.addLoaded(room)
-		room.do(room.core.Wake)
+		r.loadRoom(s)
 	}
 	if len(stored) > 0 {
 		r.log.Info().Int("rooms", len(stored)).Msg("holding the seats of the stored rooms")
 	}
+}
+
+func (r *Relay) loadRoom(s seat.Stored) {
+	r.door.addSeats(len(s.Record.Seats))
+	room := newRoom(r, seat.Load(r.rules(), s, r.clock.now()))
+	r.lobby.addLoaded(room)
+	room.do(room.core.Wake)
+	room.enforce()
 }
 
 func (r *Relay) rules() seat.Rules {
@@ -127,9 +143,28 @@ func (r *Relay) accept(ctx context.Context) {
 			return
 		}
 		s := newSession(r, conn)
-		r.door.enter(s)
-		r.sessions.Go(s.serve)
+		r.runSession(s, s.serve)
 	}
+}
+
+func (r *Relay) runSession(s *session, serve func()) {
+	r.entering.Lock()
+	defer r.entering.Unlock()
+	if r.closedToNewcomers() {
+		s.conn.Abort()
+		return
+	}
+	r.door.enter(s)
+	r.sessions.Go(serve)
+}
+
+func (r *Relay) closedToNewcomers() bool { return r.stopping.Load() || r.cutOff.Load() }
+
+// closeToNewcomers sets one of the flags of closedToNewcomers. Every session that got in is then at the door.
+func (r *Relay) closeToNewcomers(flag *atomic.Bool) {
+	r.entering.Lock()
+	defer r.entering.Unlock()
+	flag.Store(true)
 }
 
 func (r *Relay) prune(ctx context.Context) {
@@ -146,8 +181,20 @@ func (r *Relay) prune(ctx context.Context) {
 	}
 }
 
+// flush waits until all that the journal has been given is stored.
+func (r *Relay) flush(ctx context.Context) error {
+	stored := make(storedSignal)
+	r.journal.Submit(store.Change{}, stored)
+	select {
+	case <-stored:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (r *Relay) storeHealthChanged(err error) {
-	r.clock.setPaused(err != nil)
+	r.clock.setPaused(failingStore, err != nil)
 	if err != nil {
 		r.log.Error().Err(err).Msg("the store is failing: nothing is acknowledged and holds are paused until it works")
 		return
@@ -157,13 +204,17 @@ func (r *Relay) storeHealthChanged(err error) {
 
 // Health returns why the relay cannot now keep new promises, or nil.
 func (r *Relay) Health() error {
-	if err := r.journal.Err(); err != nil {
+	err := r.journal.Err()
+	if r.node != nil {
+		err = cmp.Or(r.node.Err(), err)
+	}
+	if err != nil {
 		return fmt.Errorf("%w: %w", proto.StoreUnavailable, err)
 	}
 	return nil
 }
 
-// Rooms returns the rooms as they are now, oldest first.
+// Rooms returns the rooms that this relay runs, as they are now, oldest first.
 func (r *Relay) Rooms() []seat.View {
 	rooms := r.lobby.oldestFirst()
 	views := make([]seat.View, 0, len(rooms))
@@ -179,6 +230,9 @@ func (r *Relay) Rooms() []seat.View {
 func (r *Relay) Close() error {
 	return r.stop(func() {
 		r.journal.Close()
+		if r.node != nil {
+			r.node.Resign() // first, so that the adapters find their rooms free to be taken
+		}
 		r.door.each(func(s *session) { s.end(proto.RelayRestarting) })
 	})
 }
@@ -186,7 +240,9 @@ func (r *Relay) Close() error {
 // Kill stops the relay as a crash does, with no last write and no last word.
 func (r *Relay) Kill() error {
 	return r.stop(func() {
-		_ = r.udp.Close()
+		if _ = r.udp.Close(); r.node != nil {
+			r.node.Kill()
+		}
 		r.door.each((*session).abort)
 		r.journal.Kill()
 	})
@@ -194,7 +250,7 @@ func (r *Relay) Kill() error {
 
 func (r *Relay) stop(endSessions func()) (err error) {
 	r.stopOnce.Do(func() {
-		r.stopping.Store(true)
+		r.closeToNewcomers(&r.stopping)
 		r.cancel()
 		r.loops.Wait()
 		for _, room := range r.lobby.all() {

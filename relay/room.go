@@ -12,11 +12,13 @@ import (
 
 // A room runs one seat.Room: it gives it inputs and the time, and carries out its effects.
 type room struct {
-	relay  *Relay
-	id     uint32
-	key    codeKey
-	order  uint64 // of creation
-	origin origin // of the creator
+	relay   *Relay
+	id      uint32
+	game    string
+	code    string
+	created time.Time
+	order   uint64 // of creation
+	origin  origin // of the creator
 
 	mu       sync.Mutex
 	core     *seat.Room
@@ -28,13 +30,14 @@ type room struct {
 	entering  netip.Addr // of the latest session to enter
 	outbox    outbox
 	open      bool // to matchmaking
+	lost      bool // to another node
 	timer     *time.Timer
 	wake      time.Time // when timer fires, or zero
 }
 
 func newRoom(relay *Relay, core *seat.Room) *room {
 	setup := core.Setup()
-	return &room{relay: relay, id: setup.ID, key: codeKey{setup.Game, setup.Code}, core: core, sessions: map[seat.Conn]*session{}}
+	return &room{relay: relay, id: setup.ID, game: setup.Game, code: setup.Code, created: setup.Created, core: core, sessions: map[seat.Conn]*session{}}
 }
 
 // do gives the room one input.
@@ -45,12 +48,14 @@ func (r *room) do(input func(now time.Time) seat.Effects) {
 }
 
 func (r *room) doLocked(input func(now time.Time) seat.Effects) {
-	if r.relay.stopping.Load() {
+	if r.lost || r.relay.stopping.Load() {
 		return
 	}
 	effects := input(r.relay.clock.now())
 	if effects.Write != (seat.Write{}) || len(effects.Snapshots) > 0 {
 		r.outbox.written = r.relay.snapshots.submit(r.id, effects, r)
+	} else if len(effects.Sends) > 0 {
+		r.fence()
 	}
 	for _, change := range effects.Changes {
 		r.record(change)
@@ -58,12 +63,16 @@ func (r *room) doLocked(input func(now time.Time) seat.Effects) {
 	for _, send := range effects.Sends {
 		r.post(parcel{to: r.sessions[send.To], frame: send.Frame})
 	}
-	if open := r.core.Open(); open != r.open {
+	r.setOpen(r.core.Open())
+	r.setTimer(effects.Wake)
+}
+
+func (r *room) setOpen(open bool) {
+	if open != r.open {
 		setup := r.core.Setup()
 		r.open = open
 		r.relay.lobby.setOpen(r, poolOf(setup, setup.Relaxed), open)
 	}
-	r.setTimer(effects.Wake)
 }
 
 func (r *room) record(c seat.Change) {
@@ -84,7 +93,7 @@ func (r *room) record(c seat.Change) {
 }
 
 func (r *room) log(c seat.Change) {
-	line := r.relay.log.Info().Str("game", r.key.game).Str("room", r.key.code).Uint8("slot", c.Slot).
+	line := r.relay.log.Info().Str("game", r.game).Str("room", r.code).Uint8("slot", c.Slot).
 		Str("name", c.Player.Name).Str("account", c.Player.Account)
 	if address := r.addresses[c.Slot]; address.IsValid() {
 		line.Stringer("address", address)
@@ -166,6 +175,10 @@ func (r *room) enter(s *session, input func(now time.Time) seat.Effects) {
 }
 
 func (r *room) enterLocked(s *session, input func(now time.Time) seat.Effects) {
+	if r.lost {
+		s.sendAway()
+		return
+	}
 	r.sessions[s.id] = s
 	r.entering = s.address()
 	s.room.Store(r)

@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"cmp"
+	"errors"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -14,11 +16,24 @@ import (
 	"github.com/linkhold/linkhold/seat"
 )
 
+// A carrier is a connection to an adapter: its own, or a tunnel from the node that has that.
+type carrier interface {
+	Serve(transport.Handler) error
+	Send(proto.Frame)
+	SendState(proto.State)
+	Pace(proto.Pace)
+	Close()
+	Abort()
+	RemoteAddr() netip.AddrPort
+	IsQUIC() bool
+	RoundTrip() time.Duration
+}
+
 // A session is one adapter's connection.
 type session struct {
 	// Set before serve.
 	relay     *Relay
-	conn      *transport.Conn
+	conn      carrier
 	id        seat.Conn
 	origin    origin
 	admission admission
@@ -26,13 +41,15 @@ type session struct {
 	frames    *rate.Limiter
 
 	// Set at HELLO, by the goroutine that calls Frame.
-	game   string
-	player seat.Player
+	game    string
+	player  seat.Player
+	tunnels int // opened so far
 
 	// Shared.
 	visit   atomic.Pointer[auth.Visit] // nil until a HELLO has proved who it is
 	version atomic.Uint32              // 0 until HELLO
 	room    atomic.Pointer[room]       // where its latest JOIN went, seat or no seat
+	outpost atomic.Pointer[outpost]    // in place of room, for one on another node
 	seated  atomic.Bool
 	// onTrial is set while a connection past the limits has not resumed a seat.
 	onTrial atomic.Bool
@@ -43,7 +60,7 @@ type session struct {
 	watchdog *time.Timer
 }
 
-func newSession(r *Relay, conn *transport.Conn) *session {
+func newSession(r *Relay, conn carrier) *session {
 	limits := r.cfg.Limits
 	return &session{
 		relay: r, conn: conn, origin: originOf(conn.RemoteAddr().Addr()), opened: time.Now(),
@@ -58,11 +75,14 @@ func (s *session) serve() {
 		s.relay.metrics.countRefusal(proto.RelayFull)
 		s.end(proto.RelayFull)
 	}
-	s.watch()
+	if s.admission != visiting {
+		s.watch()
+	}
 	err := s.conn.Serve(s)
 	s.relay.log.Debug().Stringer("address", s.conn.RemoteAddr()).AnErr("cause", err).Msg("connection closed")
 	s.markEnded()
-	s.exitRoom(proto.ConnectionLost)
+	why, _ := errors.AsType[proto.Reason](err)
+	s.exitRoom(cmp.Or(why, proto.ConnectionLost))
 }
 
 // send drops a frame that the adapter's version does not have.
@@ -99,6 +119,12 @@ func (s *session) end(why proto.Reason) {
 func (s *session) hangUp() {
 	s.markEnded()
 	s.conn.Close()
+}
+
+// sendAway tells the adapter to come back, perhaps through another node. Unlike end, it leaves the room alone.
+func (s *session) sendAway() {
+	s.send(proto.RelayRestarting.Frames()...)
+	s.hangUp()
 }
 
 func (s *session) abort() {
@@ -142,6 +168,9 @@ func (s *session) await(done <-chan struct{}) bool {
 func (s *session) exitRoom(why proto.Reason) {
 	if r := s.room.Swap(nil); r != nil {
 		r.exit(s, why)
+	}
+	if o := s.outpost.Swap(nil); o != nil {
+		o.tunnel.CloseFor(why)
 	}
 }
 

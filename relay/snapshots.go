@@ -19,18 +19,28 @@ type snapshots struct {
 	byRoom map[uint32]map[store.SnapshotKey]struct{}
 }
 
-// snapshotWrites are what the store must do to match: nil deletes.
-type snapshotWrites = map[store.SnapshotKey]*store.Snapshot
+// snapshotWrites are what the store must do to match.
+type snapshotWrites = map[store.SnapshotKey]store.SnapshotWrite
 
 func newSnapshots(cfg Config, journal *store.Journal, stored []store.Snapshot) *snapshots {
 	t := &snapshots{
 		age: cfg.SnapshotAge, limit: cfg.Limits.Snapshots, journal: journal,
-		byKey: snapshotWrites{}, byRoom: map[uint32]map[store.SnapshotKey]struct{}{},
+		byKey: map[store.SnapshotKey]*store.Snapshot{}, byRoom: map[uint32]map[store.SnapshotKey]struct{}{},
+	}
+	t.load(0, stored)
+	return t
+}
+
+// load takes up stored snapshots, in place of any that it has of a room.
+func (t *snapshots) load(room uint32, stored []store.Snapshot) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key := range t.byRoom[room] {
+		t.set(key, nil, snapshotWrites{})
 	}
 	for _, s := range stored {
 		t.set(store.KeyOf(s.Snapshot), &s, snapshotWrites{})
 	}
-	return t
 }
 
 // submit hands a room's write to the journal, together with its changes to snapshots.
@@ -52,8 +62,10 @@ func (t *snapshots) apply(c seat.SnapshotChange, writes snapshotWrites) {
 	switch key := store.KeyOf(c.Snapshot); c.Kind {
 	case seat.SaveSnapshot:
 		t.set(key, &store.Snapshot{Snapshot: c.Snapshot, Saved: time.Now()}, writes)
+		writes[key] = store.SnapshotWrite{Snapshot: t.byKey[key]}
 	case seat.DeleteSnapshot:
 		t.set(key, nil, writes)
+		writes[key] = store.SnapshotWrite{}
 	case seat.BarSnapshot:
 		if old := t.byKey[key]; old != nil && old.RoomID == c.RoomID {
 			barred := *old
@@ -68,8 +80,8 @@ func (t *snapshots) apply(c seat.SnapshotChange, writes snapshotWrites) {
 }
 
 func (t *snapshots) set(key store.SnapshotKey, s *store.Snapshot, writes snapshotWrites) {
+	writes[key] = store.SnapshotWrite{Snapshot: s, Amends: true}
 	if old := t.byKey[key]; old != nil {
-		writes[key] = nil
 		delete(t.byKey, key)
 		if delete(t.byRoom[old.RoomID], key); len(t.byRoom[old.RoomID]) == 0 {
 			delete(t.byRoom, old.RoomID)
@@ -81,16 +93,20 @@ func (t *snapshots) set(key store.SnapshotKey, s *store.Snapshot, writes snapsho
 	if t.byRoom[s.RoomID] == nil {
 		t.byRoom[s.RoomID] = map[store.SnapshotKey]struct{}{}
 	}
-	t.byKey[key], t.byRoom[s.RoomID][key], writes[key] = s, struct{}{}, s
+	t.byKey[key], t.byRoom[s.RoomID][key] = s, struct{}{}
 }
 
 func (t *snapshots) get(key store.SnapshotKey) (seat.Snapshot, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s := t.byKey[key]; s != nil && !t.expired(s) {
-		return s.Snapshot, true
+	return t.ifFresh(t.byKey[key])
+}
+
+func (t *snapshots) ifFresh(s *store.Snapshot) (seat.Snapshot, bool) {
+	if s == nil || t.expired(s) {
+		return seat.Snapshot{}, false
 	}
-	return seat.Snapshot{}, false
+	return s.Snapshot, true
 }
 
 func (t *snapshots) expired(s *store.Snapshot) bool { return time.Since(s.Saved) >= t.age }

@@ -114,7 +114,8 @@ func (r *Room) Resume(now time.Time, conn Conn, account string, token proto.Seat
 		case !ok:
 		case s.resumed && conn < s.conn:
 			// The network held this resume up until its adapter had given up and resumed again.
-			r.hangUp(conn, proto.Why{Reason: proto.Replaced})
+			// It gets no reason, so that an adapter which is still there tries again.
+			r.hangUp(conn)
 		default:
 			r.reconnect(s, conn, token)
 		}

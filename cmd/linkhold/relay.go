@@ -23,7 +23,7 @@ It prints its URL once it is ready. Its key and its rooms are kept in --data, so
 after a restart or a crash the URL is the same and players resume by themselves.
 
 Without --open it admits only what "linkhold game add" and "linkhold device add"
-have registered. See docs/hosting.md.`,
+have registered. See docs/hosting.md, and docs/cluster.md for --nats.`,
 		Example: `  linkhold relay --open --listen 127.0.0.1:7420
   linkhold relay --public-url play.example.com --data /var/lib/linkhold`,
 		Args: cobra.NoArgs,
@@ -45,17 +45,19 @@ have registered. See docs/hosting.md.`,
 	flags.SortFlags = false
 	flags.StringVar(&cfg.Listen, "listen", cfg.Listen, "`HOST:PORT` to serve; port 0 picks one")
 	flags.StringVar(&cfg.DataDir, "data", cfg.DataDir, "`folder` for the relay's key, registry and rooms")
-	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `HOST[:PORT]` that relay URLs carry")
+	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `HOST[:PORT]` that relay URLs carry; for a cluster, several with commas")
 	flags.StringVar(&cfg.AdminListen, "admin-listen", "127.0.0.1:0", "`HOST:PORT` for the admin API, the dashboard and metrics, or off")
 	addAdmissionFlags(flags, &cfg)
 	addCertificateFlags(flags, &cfg)
+	addNATSFlags(flags, &cfg.NATS)
+	flags.StringVar(&cfg.NodeName, "node", "", "this node's `name` in a cluster; by default its host and port")
 	flags.DurationVar(&cfg.Hold, "hold", cfg.Hold, "how long a dropped player's seat is held")
 	flags.DurationVar(&cfg.MaxHold, "max-hold", cfg.MaxHold, "the longest hold that a room may ask for")
 	flags.IntVar(&cfg.Backlog, "backlog", cfg.Backlog, "the most events that a room keeps pending")
 	flags.DurationVar(&cfg.SnapshotAge, "snapshot-age", cfg.SnapshotAge, "how long a player's last snapshot is kept")
 	flags.BoolVar(&cfg.Immediate, "immediate", cfg.Immediate, "send state at once, not in one packet just before each console's tick")
 	addLimitFlags(flags, &cfg.Limits)
-	cmd.AddCommand(newDashboardCommand(), newBackupCommand(), newRestoreCommand())
+	cmd.AddCommand(newDashboardCommand(), newBackupCommand(), newRestoreCommand(), newImportCommand())
 	return cmd
 }
 

@@ -16,7 +16,9 @@ type Service interface {
 	Ready() error
 	Status() Status
 	// Rooms returns the rooms, oldest first.
-	Rooms() []Room
+	Rooms(context.Context) []Room
+	// Nodes returns a cluster's nodes by name, and none for a single relay.
+	Nodes(context.Context) []Node
 	CloseRoom(ctx context.Context, id uint32) (Room, error)
 	// Kick takes any generation for 0.
 	Kick(ctx context.Context, room uint32, slot uint8, generation uint32) (Seat, error)
@@ -57,10 +59,25 @@ type Sample struct {
 	Resumes     uint64    `json:"resumes"`
 }
 
+// A Node is one relay of a cluster. Its seats are those of the rooms that it owns.
+type Node struct {
+	Name string `json:"name"`
+	// Self is set for the one that was asked.
+	Self bool `json:"self"`
+	// Problem is empty while the node is ready.
+	Problem     string `json:"problem"`
+	Connections int    `json:"connections"`
+	Rooms       int    `json:"rooms"`
+	Present     int    `json:"present"`
+	Away        int    `json:"away"`
+}
+
 // A Room is one room as it is now.
 type Room struct {
 	ID   uint32 `json:"id"`
 	Code string `json:"code"`
+	// Node names the room's owner in a cluster.
+	Node string `json:"node,omitempty"`
 	// Game is the registered name, or else the key.
 	Game    string `json:"game"`
 	GameKey string `json:"game_key"`

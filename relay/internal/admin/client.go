@@ -98,6 +98,11 @@ func (c *Client) Backup(ctx context.Context) ([]byte, error) {
 	return append(text.Bytes(), '\n'), err
 }
 
+// Nodes returns a cluster's nodes, and none for a single relay.
+func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+	return call[[]Node](ctx, c, http.MethodGet, "nodes", nil)
+}
+
 // Rooms returns the rooms, oldest first: all, or those of the game with this name or key.
 func (c *Client) Rooms(ctx context.Context, game string) ([]Room, error) {
 	return c.rooms(ctx, game, "")
@@ -108,7 +113,7 @@ func (c *Client) rooms(ctx context.Context, game, search string) ([]Room, error)
 	return slices.DeleteFunc(rooms, func(r Room) bool { return game != "" && r.Game != game && r.GameKey != game }), err
 }
 
-// Room returns the room with a code. The game may be empty unless two games have that code.
+// Room returns the room with a code. The game may be empty.
 func (c *Client) Room(ctx context.Context, game, code string) (Room, error) {
 	code = strings.NewReplacer(" ", "", "-", "").Replace(code)
 	rooms, err := c.rooms(ctx, game, code)
@@ -117,8 +122,6 @@ func (c *Client) Room(ctx context.Context, game, code string) (Room, error) {
 		return Room{}, err
 	case len(rooms) == 0:
 		return Room{}, fmt.Errorf(`there is no room %q; see "linkhold room list"`, code)
-	case len(rooms) > 1:
-		return Room{}, fmt.Errorf("the games with the keys %q and %q both have a room %s; choose one with --game", rooms[0].GameKey, rooms[1].GameKey, code)
 	}
 	return rooms[0], nil
 }

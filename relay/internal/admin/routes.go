@@ -65,6 +65,7 @@ func (a *api) routeRelay(mux *http.ServeMux) {
 	mux.Handle("GET /api/status", answer(func(*http.Request) (Status, error) { return a.service.Status(), nil }))
 	mux.Handle("GET /api/backup", answer(func(*http.Request) (json.RawMessage, error) { return a.service.Backup() }))
 	mux.Handle("POST /api/logins", answer(func(*http.Request) (login, error) { return login{a.logins.add()}, nil }))
+	mux.Handle("GET /api/nodes", answer(func(r *http.Request) ([]Node, error) { return a.service.Nodes(r.Context()), nil }))
 	mux.Handle("GET /api/rooms", answer(a.rooms))
 	mux.Handle("POST /api/rooms/{id}/close", answer(a.closeRoom))
 	mux.Handle("POST /api/rooms/{id}/kick", answerBody(a.kick))
@@ -102,7 +103,7 @@ func (a *api) logIn(_ *http.Request, l login) (map[string]string, error) {
 func (a *api) rooms(r *http.Request) ([]Room, error) {
 	query := r.URL.Query()
 	search := strings.ToLower(query.Get("search"))
-	rooms := slices.DeleteFunc(a.service.Rooms(), func(room Room) bool { return !room.mentions(search) })
+	rooms := slices.DeleteFunc(a.service.Rooms(r.Context()), func(room Room) bool { return !room.mentions(search) })
 	if !query.Has("limit") {
 		return rooms, nil
 	}
@@ -117,7 +118,7 @@ func (r Room) mentions(lowerCase string) bool {
 	in := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), lowerCase) })
 	}
-	return in(r.Code, r.Game, r.GameKey, r.Params) ||
+	return in(r.Code, r.Game, r.GameKey, r.Params, r.Node) ||
 		slices.ContainsFunc(r.Seats, func(s Seat) bool { return in(s.Name, s.Account, s.Device, s.Address) })
 }
 

@@ -12,6 +12,13 @@ import (
 func (r *Registry) edit(decide func() (Change, error)) error {
 	r.editing <- struct{}{}
 	defer func() { <-r.editing }()
+	if shared, ok := r.store.(SharedStore); ok {
+		return shared.Edit(func() error { return r.save(decide) })
+	}
+	return r.save(decide)
+}
+
+func (r *Registry) save(decide func() (Change, error)) error {
 	change, err := decide()
 	if err != nil {
 		return err

@@ -16,6 +16,13 @@ type Store interface {
 	Save(Change) error
 }
 
+// A SharedStore is a Store that other relays change too.
+type SharedStore interface {
+	Store
+	// Edit brings the Registry up to date and runs edit, again if another relay's change came first.
+	Edit(edit func() error) error
+}
+
 // A Change puts entries in place of any with the same name or target, and lifts bans.
 type Change struct {
 	Entries

@@ -1,11 +1,11 @@
-package store
+package store_test
 
 import (
-	"database/sql"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/relay/internal/store/storetest"
 	"github.com/linkhold/linkhold/seat"
 )
 
@@ -31,15 +31,15 @@ func BenchmarkStoredEvents(b *testing.B) {
 		rooms[i].Progress.NextEvent, rooms[i].Events = rooms[i].Progress.FirstEvent, nil
 		free <- i
 	}
-	check(b, db.Commit(batchOf(Contents{Rooms: rooms})))
-	j := NewJournal(db, Observers{Health: func(err error) { b.Log(err) }, Commit: func(time.Duration) {}})
-	event := sampleEvent(0)
+	check(b, db.Commit(storetest.BatchOf(store.Contents{Rooms: rooms})))
+	j := store.NewJournal(db, store.Observers{Health: func(err error) { b.Log(err) }, Commit: func(time.Duration) {}})
+	event := storetest.Event(0)
 	event.Data = event.Data[:benchEvent]
 
 	b.ResetTimer()
 	for range 2 * b.N {
 		i := <-free
-		j.Submit(Change{Room: rooms[i].Record.ID, Write: nextWrite(&rooms[i].Progress, event)}, turnstile{i, free})
+		j.Submit(store.Change{Room: rooms[i].Record.ID, Write: nextWrite(&rooms[i].Progress, event)}, turnstile{i, free})
 	}
 	j.Close()
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "events/s")
@@ -57,21 +57,17 @@ func nextWrite(p *seat.Progress, event seat.Event) seat.Write {
 
 // BenchmarkBareSQLite only inserts the same events, 1,000 to a commit, with the same durability.
 func BenchmarkBareSQLite(b *testing.B) {
-	db, err := openDatabase(filepath.Join(b.TempDir(), databaseFile), writerOptions+"&_pragma=journal_mode(WAL)")
-	check(b, err)
-	defer db.Close()
-	check(b, migrate(db, 0))
-	frame := make([]byte, 8+benchEvent)
-
+	db, frame := openEmpty(b, b.TempDir()).DB(), make([]byte, 8+benchEvent)
 	b.ResetTimer()
 	for first := 0; first < b.N; first += benchRooms {
-		check(b, inTransaction(db, func(tx *sql.Tx) error {
-			insert, err := tx.Prepare(queries[putEvent])
-			for n := first; n < min(first+benchRooms, b.N) && err == nil; n++ {
-				_, err = insert.Exec(n%benchRooms, n/benchRooms, frame)
-			}
-			return err
-		}))
+		tx, err := db.Begin()
+		check(b, err)
+		insert, err := tx.Prepare("INSERT INTO events VALUES (?, ?, ?)")
+		for n := first; n < min(first+benchRooms, b.N) && err == nil; n++ {
+			_, err = insert.Exec(n%benchRooms, n/benchRooms, frame)
+		}
+		check(b, err)
+		check(b, tx.Commit())
 	}
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "events/s")
 }

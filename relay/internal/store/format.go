@@ -150,8 +150,8 @@ func decodeEvent(number uint64, b []byte) (seat.Event, error) {
 	return seat.Event{}, errors.Join(fmt.Errorf("event %d is not an event", number), err)
 }
 
-// checkRoom refuses a room in which some seat would resume with a gap.
-func checkRoom(room seat.Stored) error {
+// CheckRoom refuses a room in which some seat would resume with a gap.
+func CheckRoom(room seat.Stored) error {
 	first, next := room.Progress.FirstEvent, room.Progress.NextEvent
 	if next-first != uint64(len(room.Events)) || len(room.Events) > 0 && (room.Events[0].Number != first || room.Events[len(room.Events)-1].Number != next-1) {
 		return fmt.Errorf("it should have events %d up to %d, and has %d", first, next, len(room.Events))

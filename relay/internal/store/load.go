@@ -55,7 +55,7 @@ func decodeRoom(id uint32, record, progress []byte, events []seat.Event) (room s
 	if room.Progress, err = decodeProgress(progress); err != nil {
 		return room, err
 	}
-	return room, checkRoom(room)
+	return room, CheckRoom(room)
 }
 
 func loadEvents(db *sql.DB) (map[uint32][]seat.Event, error) {

@@ -43,9 +43,9 @@ func (m *Memory) Commit(b *Batch) error {
 	for id, change := range b.Rooms {
 		m.commitRoom(id, change)
 	}
-	for key, s := range b.Snapshots {
-		if delete(m.snapshots, key); s != nil {
-			m.snapshots[key] = *s
+	for key, w := range b.Snapshots {
+		if delete(m.snapshots, key); w.Snapshot != nil {
+			m.snapshots[key] = *w.Snapshot
 		}
 	}
 	return nil
@@ -57,12 +57,7 @@ func (m *Memory) commitRoom(id uint32, change *RoomChange) {
 		return
 	}
 	room := m.rooms[id]
-	for _, e := range change.Events {
-		if e.Number >= room.Progress.NextEvent {
-			room.Apply(seat.Write{Admitted: &e})
-		}
-	}
-	room.Apply(seat.Write{Record: change.Record, Progress: change.Progress})
+	change.ApplyTo(&room)
 	m.rooms[id] = room
 }
 

@@ -30,16 +30,25 @@ var (
 // Exclusive locking keeps the WAL's index on the heap, where a full disk cannot fault it.
 const writerOptions = "_pragma=locking_mode(EXCLUSIVE)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(4194304)"
 
-// Open opens the store in dir, making it if there is none, and returns what it holds.
-func Open(dir string) (_ *SQLite, _ Contents, err error) {
+// Lock keeps other relays out of a data folder, which it makes if there is none, until the lock is closed.
+func Lock(dir string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, Contents{}, fmt.Errorf("making the data folder: %w", err)
+		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))
 	if locked, err := lock.TryLock(); err != nil {
-		return nil, Contents{}, fmt.Errorf("locking the data folder: %w", err)
+		return nil, fmt.Errorf("locking the data folder: %w", err)
 	} else if !locked {
-		return nil, Contents{}, fmt.Errorf("the data folder %s %w", dir, ErrInUse)
+		return nil, fmt.Errorf("the data folder %s %w", dir, ErrInUse)
+	}
+	return lock, nil
+}
+
+// Open opens the store in dir, making it if there is none, and returns what it holds.
+func Open(dir string) (_ *SQLite, _ Contents, err error) {
+	lock, err := Lock(dir)
+	if err != nil {
+		return nil, Contents{}, err
 	}
 	defer func() {
 		if err != nil {

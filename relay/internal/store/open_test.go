@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -10,19 +10,21 @@ import (
 	"testing"
 
 	"github.com/linkhold/linkhold/relay/internal/registry"
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/relay/internal/store/storetest"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write testdata for the current schema, if there is none")
 
-func open(t testing.TB, dir string) (*SQLite, Contents) {
+func open(t testing.TB, dir string) (*store.SQLite, store.Contents) {
 	t.Helper()
-	db, contents, err := Open(dir)
+	db, contents, err := store.Open(dir)
 	check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db, contents
 }
 
-func openEmpty(t testing.TB, dir string) *SQLite {
+func openEmpty(t testing.TB, dir string) *store.SQLite {
 	db, _ := open(t, dir)
 	return db
 }
@@ -32,8 +34,8 @@ func openEmpty(t testing.TB, dir string) *SQLite {
 func filled(t *testing.T, crashed bool, change string) string {
 	dir := t.TempDir()
 	db := openEmpty(t, dir)
-	check(t, db.Commit(batchOf(sampleContents())))
-	_, err := db.db.Exec(change)
+	check(t, db.Commit(storetest.BatchOf(storetest.Sample())))
+	_, err := db.DB().Exec(change)
 	check(t, err)
 	if !crashed {
 		check(t, db.Close())
@@ -63,7 +65,7 @@ func files(t *testing.T, dir string) map[string]string {
 func expectRefusal(t *testing.T, dir string, want error) {
 	t.Helper()
 	before := files(t, dir)
-	if _, _, err := Open(dir); !errors.Is(err, want) {
+	if _, _, err := store.Open(dir); !errors.Is(err, want) {
 		t.Fatalf("got %v, want an error that %v", err, want)
 	}
 	if !maps.Equal(files(t, dir), before) {
@@ -73,24 +75,24 @@ func expectRefusal(t *testing.T, dir string, want error) {
 
 func TestWritesLeftInTheWALByACrashAreFound(t *testing.T) {
 	_, got := open(t, filled(t, true, ""))
-	expectContents(t, got, sampleContents())
+	storetest.Expect(t, got, storetest.Sample())
 }
 
 func TestAStoreInUseIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	check(t, openEmpty(t, dir).Commit(batchOf(sampleContents())))
-	expectRefusal(t, dir, ErrInUse)
+	check(t, openEmpty(t, dir).Commit(storetest.BatchOf(storetest.Sample())))
+	expectRefusal(t, dir, store.ErrInUse)
 }
 
 func TestANewerOrDamagedStoreIsRefusedAndLeftUntouched(t *testing.T) {
 	for change, want := range map[string]error{
-		"PRAGMA user_version = 999":            ErrNewer,
-		"PRAGMA application_id = 0":            ErrDamaged,
-		"DELETE FROM events WHERE number = 11": ErrDamaged,
-		"DELETE FROM progress":                 ErrDamaged,
-		"UPDATE rooms SET record = x'7B'":      ErrDamaged,
-		"UPDATE events SET frame = x'8A'":      ErrDamaged,
-		"UPDATE snapshots SET slot = 8":        ErrDamaged,
+		"PRAGMA user_version = 999":            store.ErrNewer,
+		"PRAGMA application_id = 0":            store.ErrDamaged,
+		"DELETE FROM events WHERE number = 11": store.ErrDamaged,
+		"DELETE FROM progress":                 store.ErrDamaged,
+		"UPDATE rooms SET record = x'7B'":      store.ErrDamaged,
+		"UPDATE events SET frame = x'8A'":      store.ErrDamaged,
+		"UPDATE snapshots SET slot = 8":        store.ErrDamaged,
 	} {
 		t.Run(change, func(t *testing.T) {
 			expectRefusal(t, filled(t, false, change), want)
@@ -107,35 +109,35 @@ func TestADamagedFileIsRefusedAndLeftUntouched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filled(t, false, "")
-			check(t, os.WriteFile(filepath.Join(dir, databaseFile), damage([]byte(files(t, dir)[databaseFile])), 0o600))
-			expectRefusal(t, dir, ErrDamaged)
+			check(t, os.WriteFile(filepath.Join(dir, store.DatabaseFile), damage([]byte(files(t, dir)[store.DatabaseFile])), 0o600))
+			expectRefusal(t, dir, store.ErrDamaged)
 		})
 	}
 	dir := filled(t, true, "")
-	check(t, os.Remove(filepath.Join(dir, databaseFile)))
-	expectRefusal(t, dir, ErrDamaged)
+	check(t, os.Remove(filepath.Join(dir, store.DatabaseFile)))
+	expectRefusal(t, dir, store.ErrDamaged)
 }
 
 // The stores in testdata were written by earlier versions. They never change.
 func TestEveryEarlierStoreOpensWhole(t *testing.T) {
-	current := filepath.Join("testdata", fmt.Sprint("schema-", len(migrations)))
+	current := filepath.Join("testdata", fmt.Sprint("schema-", store.Schemas))
 	if *writeFixture {
 		dir := filled(t, false, "")
 		db := openEmpty(t, dir)
-		check(t, db.Save(registry.Change{Entries: sampleRegistry()}))
+		check(t, db.Save(registry.Change{Entries: storetest.Registry()}))
 		check(t, db.Close())
-		check(t, os.Remove(filepath.Join(dir, lockFile)))
+		check(t, os.Remove(filepath.Join(dir, store.LockFile)))
 		check(t, os.CopyFS(current, os.DirFS(dir)))
 	}
-	for version := range migrations {
+	for version := range store.Schemas {
 		dir := copyOf(t, filepath.Join("testdata", fmt.Sprint("schema-", version+1)))
-		want := sampleContents()
-		if version+1 >= registrySchema {
-			want.Registry = sampleRegistry()
+		want := storetest.Sample()
+		if version+1 >= store.RegistrySchema {
+			want.Registry = storetest.Registry()
 		}
 		for range 2 { // before and after its migration
 			db, got := open(t, dir)
-			expectContents(t, got, want)
+			storetest.Expect(t, got, want)
 			check(t, db.Close())
 		}
 	}

@@ -3,15 +3,14 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"io"
 	"math"
-
-	"github.com/gofrs/flock"
 )
 
 // SQLite is the Backend of a single relay.
 type SQLite struct {
 	db         *sql.DB
-	lock       *flock.Flock
+	lock       io.Closer
 	statements [len(queries)]*sql.Stmt
 	// firstEvent is each room's oldest stored event, to spare deletes that would find nothing.
 	firstEvent map[uint32]uint64
@@ -84,7 +83,7 @@ func (s *SQLite) Commit(b *Batch) error {
 			w.room(id, change)
 		}
 		for key, snapshot := range b.Snapshots {
-			w.snapshot(key, snapshot)
+			w.snapshot(key, snapshot.Snapshot)
 		}
 		return w.err
 	})

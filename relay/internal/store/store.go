@@ -1,11 +1,9 @@
 // Package store keeps a relay's rooms, snapshots and registry through a restart.
 //
-// A Journal gathers the writes of all rooms into batches, and a Backend commits
-// each batch as a whole.
+// A Journal gathers the writes of all rooms into batches, and a Backend commits each.
 package store
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -15,7 +13,7 @@ import (
 
 // A Backend commits batches. Only a Journal calls it, one call at a time.
 type Backend interface {
-	// Commit stores all of a batch or none. Committing one twice does no harm.
+	// Commit stores all or none of each room's part of a batch. Committing one twice does no harm.
 	Commit(*Batch) error
 	// Tidy gives back the space of what was deleted.
 	Tidy() error
@@ -44,15 +42,23 @@ func KeyOf(s seat.Snapshot) SnapshotKey { return SnapshotKey{s.Game, s.Device} }
 type Change struct {
 	Room  uint32
 	Write seat.Write
-	// Snapshots has nil for one to delete.
-	Snapshots map[SnapshotKey]*Snapshot
+	// Fence asks a shared Backend to prove by a write that the room is still this relay's, even if nothing changed.
+	Fence     bool
+	Snapshots map[SnapshotKey]SnapshotWrite
+}
+
+// A SnapshotWrite replaces a snapshot or, with nil, deletes it.
+type SnapshotWrite struct {
+	Snapshot *Snapshot
+	// Amends limits the write to the snapshot that this relay knows, and spares one saved since on another.
+	Amends bool
 }
 
 // A Batch is the sum of some Changes. Later ones overwrite earlier ones, so
 // a batch that waits for a failing disk is no larger than the relay's state.
 type Batch struct {
 	Rooms     map[uint32]*RoomChange
-	Snapshots map[SnapshotKey]*Snapshot
+	Snapshots map[SnapshotKey]SnapshotWrite
 }
 
 // A RoomChange is the sum of one room's writes.
@@ -65,7 +71,7 @@ type RoomChange struct {
 
 // NewBatch returns the sum of changes.
 func NewBatch(changes ...Change) *Batch {
-	b := &Batch{Rooms: map[uint32]*RoomChange{}, Snapshots: map[SnapshotKey]*Snapshot{}}
+	b := &Batch{Rooms: map[uint32]*RoomChange{}, Snapshots: map[SnapshotKey]SnapshotWrite{}}
 	for _, c := range changes {
 		b.add(c)
 	}
@@ -73,8 +79,13 @@ func NewBatch(changes ...Change) *Batch {
 }
 
 func (b *Batch) add(c Change) {
-	maps.Copy(b.Snapshots, c.Snapshots)
-	if c.Write == (seat.Write{}) {
+	for key, w := range c.Snapshots {
+		if earlier, ok := b.Snapshots[key]; ok && !earlier.Amends {
+			w.Amends = false
+		}
+		b.Snapshots[key] = w
+	}
+	if c.Write == (seat.Write{}) && !c.Fence {
 		return
 	}
 	if b.Rooms[c.Room] == nil {
@@ -98,4 +109,14 @@ func (c *RoomChange) add(w seat.Write) {
 		c.Progress = w.Progress
 		c.Events = slices.DeleteFunc(c.Events, func(e seat.Event) bool { return e.Number < w.Progress.FirstEvent })
 	}
+}
+
+// ApplyTo makes the change to a room that has not ended. Doing so twice does no harm.
+func (c *RoomChange) ApplyTo(room *seat.Stored) {
+	for _, e := range c.Events {
+		if e.Number >= room.Progress.NextEvent {
+			room.Apply(seat.Write{Admitted: &e})
+		}
+	}
+	room.Apply(seat.Write{Record: c.Record, Progress: c.Progress})
 }

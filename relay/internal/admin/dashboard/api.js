@@ -8,8 +8,10 @@
  * @typedef {{slot: number, generation: number, name: string, account: string, device?: string,
  *   master: boolean, idle: boolean, away: boolean, reason?: string, held_ms?: number, behind: number,
  *   address?: string, transport?: string, round_trip_ms?: number}} Seat
- * @typedef {{id: number, code: string, game: string, params: string, state: string, public: boolean,
+ * @typedef {{id: number, code: string, node?: string, game: string, params: string, state: string, public: boolean,
  *   capacity: number, hold_ms: number, backlog: number, backlog_limit: number, seats: Seat[]}} Room
+ * @typedef {{name: string, self: boolean, problem: string, connections: number, rooms: number,
+ *   present: number, away: number}} ClusterNode
  * @typedef {{name: string, account: string, revoked: boolean}} Device
  * @typedef {{name: string, key: string, disabled: boolean}} Game
  * @typedef {{target: string, note: string}} Ban

@@ -4,6 +4,7 @@ import { actions, onSubmit, sentence, showError } from "./actions.js";
 import { call, SignedOut, signedIn, signIn, signOut } from "./api.js";
 import { showCharts } from "./charts.js";
 import { byID, setText } from "./dom.js";
+import { showNodes } from "./nodes.js";
 import { refreshRegistry } from "./registry.js";
 import { maxRooms, showRooms } from "./rooms.js";
 
@@ -55,9 +56,12 @@ function showSignedIn() {
 async function refresh(registryToo) {
   const text = search.value.trim(), query = new URLSearchParams({ search: text, limit: String(maxRooms) });
   try {
-    const [status, rooms] = await Promise.all([call("GET", "api/status"), call("GET", `api/rooms?${query}`), registryToo && refreshRegistry()]);
+    const [status, nodes, rooms] = await Promise.all([
+      call("GET", "api/status"), call("GET", "api/nodes"), call("GET", `api/rooms?${query}`), registryToo && refreshRegistry(),
+    ]);
     showSignedIn();
     showStatus(status);
+    showNodes(nodes);
     showRooms(rooms, text !== "");
   } catch (error) {
     if (error instanceof SignedOut) {

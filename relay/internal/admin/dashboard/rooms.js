@@ -28,6 +28,7 @@ function roomRows(room) {
     el("bdi", room.game),
     el(room.state === "playing" ? "span.badge.present" : "span.badge.quiet", room.state),
     el("span.quiet", `${room.seats.length} of ${room.capacity} seats · ${room.public ? "public" : "private"}`),
+    room.node && el("bdi.quiet", `on ${room.node}`),
     room.params && el("bdi.code.quiet", room.params),
     el(room.backlog > room.backlog_limit / 2 ? "span.bad" : "span.quiet", `backlog ${room.backlog} of ${room.backlog_limit}`),
   );

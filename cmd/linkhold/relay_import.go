@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/linkhold/linkhold/relay"
+)
+
+func newImportCommand() *cobra.Command {
+	cfg := relay.DefaultConfig()
+	cmd := &cobra.Command{
+		Use:   "import",
+		Short: "Move a stopped relay's data into a new cluster",
+		Long: `Copy a stopped relay's key, devices, games, bans, rooms and snapshots into a
+cluster on which no relay has run yet. Relay URLs and seats stay valid.
+
+Do not run a single relay on the folder afterwards: its seats would be stale.`,
+		Example: "  linkhold relay import --data /var/lib/linkhold --nats nats://10.0.0.1:4222",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cfg.NATS.URL == "" {
+				return errors.New("name the cluster's NATS servers with --nats")
+			}
+			cfg.DataDir, cfg.Log = flagText(cmd, "data"), *zerolog.Ctx(cmd.Context())
+			rooms, err := relay.Import(cmd.Context(), cfg)
+			if err != nil {
+				return err
+			}
+			return printResult(cmd, "Imported, with rooms: %d. Start the cluster's relays now.", rooms)
+		},
+	}
+	addDataFlag(cmd)
+	addNATSFlags(cmd.Flags(), &cfg.NATS)
+	return cmd
+}
+
+func addNATSFlags(flags *pflag.FlagSet, nats *relay.NATS) {
+	flags.StringVar(&nats.URL, "nats", "", "`URL` of the NATS servers of a cluster, with commas between")
+	flags.IntVar(&nats.Replicas, "nats-replicas", nats.Replicas, "how many NATS servers keep the cluster's data")
+	flags.StringVar(&nats.CredsFile, "nats-creds", "", "`file` with a NATS user's credentials")
+	flags.StringVar(&nats.CAFile, "nats-ca", "", "PEM `file` of the root that NATS servers are checked against")
+	flags.StringVar(&nats.CertFile, "nats-cert", "", "PEM `file` of a client certificate for NATS")
+	flags.StringVar(&nats.KeyFile, "nats-key", "", "PEM `file` of its private key")
+}

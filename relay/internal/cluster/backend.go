@@ -1,0 +1,210 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/seat"
+)
+
+const (
+	// parallelWrites bounds the requests in flight. Writes to one room cannot overlap, but those to many can.
+	parallelWrites = 256
+	// A log is rewritten whole once its changes outweigh that, or are many to read at a takeover.
+	leastChangeBytes = 8 << 10
+	mostChanges      = 256
+)
+
+// rooms are those that this node owns.
+type rooms struct {
+	mu   sync.Mutex
+	held map[uint32]*heldRoom
+
+	writes atomic.Uint64
+	// void is set while the journal drains what it was given under an ended lease.
+	void  atomic.Bool
+	sweep chan struct{}
+}
+
+// A heldRoom is the end of a room's log. Once it is held, only Commit touches it.
+type heldRoom struct {
+	code   string
+	seq    uint64
+	stored seat.Stored
+	saves  map[string]time.Time
+
+	wholeBytes, changeBytes, changes int
+
+	// A batch is repeated until all of it is stored. These say how far this room came.
+	trying *store.RoomChange
+	entry  entry
+	done   bool
+}
+
+func (r *rooms) get(id uint32) *heldRoom {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.held[id]
+}
+
+func (r *rooms) hold(id uint32, room *heldRoom) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held[id] = room
+}
+
+func (r *rooms) release(id uint32) (was bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, was = r.held[id]
+	delete(r.held, id)
+	return was
+}
+
+func (r *rooms) ids() []uint32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.held))
+}
+
+// lose tells the host first, so that no Commit can pass over a room that still speaks.
+func (n *Node) lose(id uint32) {
+	n.host.Lose(id)
+	if n.rooms.release(id) {
+		n.lost.Add(1)
+	}
+}
+
+// Commit implements store.Backend, though a batch is whole only room by room.
+// The host has lost any room that could not be written when it returns nil.
+func (n *Node) Commit(b *store.Batch) error {
+	if n.rooms.void.Load() || len(b.Rooms)+len(b.Snapshots) == 0 {
+		for id := range b.Rooms {
+			n.lose(id)
+		}
+		return nil
+	}
+	if err := n.Err(); err != nil {
+		return err
+	}
+	// Snapshots go first: a request that the room has not stored is repeated, but not one that it has.
+	if err := inParallel(n.ctx, maps.All(b.Snapshots), n.commitSnapshot); err != nil {
+		return err
+	}
+	n.noteSaves(b)
+	return inParallel(n.ctx, maps.All(b.Rooms), n.commitRoom)
+}
+
+// Tidy implements store.Backend. JetStream frees what is replaced by itself.
+func (n *Node) Tidy() error { return nil }
+
+// inParallel stops at the first error.
+func inParallel[K, V any](ctx context.Context, all iter.Seq2[K, V], work func(context.Context, K, V) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelWrites)
+	for key, value := range all {
+		group.Go(func() error { return work(ctx, key, value) })
+	}
+	return group.Wait()
+}
+
+func (n *Node) noteSaves(b *store.Batch) {
+	for key, w := range b.Snapshots {
+		if w.Snapshot == nil {
+			continue
+		}
+		if room := n.rooms.get(w.Snapshot.RoomID); room != nil {
+			room.saves[key.Device] = w.Snapshot.Saved
+			maps.DeleteFunc(room.saves, func(_ string, saved time.Time) bool { return time.Since(saved) > n.cfg.SnapshotAge })
+		}
+	}
+}
+
+func (n *Node) commitRoom(ctx context.Context, id uint32, c *store.RoomChange) error {
+	room := n.rooms.get(id)
+	if room == nil && c.Record != nil {
+		n.lose(id) // it was being created while the node gave up its rooms
+	}
+	if room == nil || room.trying == c && room.done {
+		return nil
+	}
+	if room.trying != c {
+		e, err := room.entryFor(id, c)
+		if err != nil {
+			return err
+		}
+		room.trying, room.entry, room.done = c, n.sign(e), false
+	}
+	seq, size, err := n.appendEntry(ctx, room.code, room.entry, room.seq)
+	switch {
+	case errors.Is(err, errTaken):
+		n.cfg.Log.Warn().Str("room", room.code).Msg("another node has taken a room over")
+		n.lose(id)
+	case err != nil:
+		return err
+	case c.Ended:
+		n.rooms.release(id)
+	default:
+		room.advance(seq, size)
+	}
+	return nil
+}
+
+func (n *Node) sign(e entry) entry {
+	e.Owner, _ = n.members.own()
+	e.Write = n.rooms.writes.Add(1)
+	return e
+}
+
+func (r *heldRoom) entryFor(id uint32, c *store.RoomChange) (e entry, err error) {
+	switch {
+	case c.Ended:
+		return entry{Kind: ended}, nil
+	case r.wholeBytes == 0 || r.changeBytes >= max(r.wholeBytes, leastChangeBytes) || r.changes >= mostChanges:
+		next := r.stored
+		next.Events = slices.Clone(next.Events)
+		c.ApplyTo(&next)
+		return wholeEntry(next, r.saves)
+	}
+	if e = (entry{Kind: change, RoomID: id}); c.Record != nil {
+		e.Saves = r.saves
+	}
+	e.Change, err = c.Portable()
+	return e, err
+}
+
+func (r *heldRoom) advance(seq uint64, size int) {
+	r.trying.ApplyTo(&r.stored)
+	r.changeBytes, r.changes = r.changeBytes+size, r.changes+1
+	if r.entry.Kind == whole {
+		r.wholeBytes, r.changeBytes, r.changes = max(size, 1), 0, 0
+	}
+	r.seq, r.done, r.entry = seq, true, entry{}
+}
+
+var errTaken = errors.New("the room has another owner")
+
+// appendEntry is the fenced write: it succeeds only if nobody else has written since after.
+func (n *Node) appendEntry(ctx context.Context, code string, e entry, after uint64) (seq uint64, size int, err error) {
+	if seq, size, err = n.stream.write(ctx, e.put(code, after)); !errors.Is(err, errConflict) {
+		return seq, size, err
+	}
+	switch stored, err := last[entry](ctx, n.stream, roomPrefix+code); {
+	case err != nil:
+		return 0, 0, err
+	case stored.value.Owner == e.Owner && stored.value.Write == e.Write:
+		return stored.seq, 0, nil // an earlier try was stored, and its answer lost
+	case stored.seq != 0 && stored.seq <= after:
+		return 0, 0, errConflict // a write is under way, and it is not known whose
+	}
+	return 0, 0, errTaken
+}

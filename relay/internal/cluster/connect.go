@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+)
+
+// format numbers the layout of the stream and of what nodes send each other.
+const (
+	format    = 1
+	formatKey = "linkhold_format"
+)
+
+// startPatience outlasts the election of a NATS cluster that has only just started.
+const startPatience = 15 * time.Second
+
+// Access says how to reach NATS. relay.NATS explains its fields.
+type Access struct {
+	URL                       string
+	Replicas                  int
+	CredsFile                 string
+	CAFile, CertFile, KeyFile string
+}
+
+func (a Access) options(log zerolog.Logger) []nats.Option {
+	options := []nats.Option{
+		nats.Name("linkhold"),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(250 * time.Millisecond),
+		// A frame that waited out a reconnection would be stale. Its loss shows as a gap.
+		nats.ReconnectBufSize(-1),
+		// A silent server is left well within a lease.
+		nats.PingInterval(time.Second),
+		nats.FlusherTimeout(requestTimeout),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn().Err(err).Msg("lost the connection to NATS")
+			}
+		}),
+		nats.ReconnectHandler(func(c *nats.Conn) { log.Info().Str("server", c.ConnectedAddr()).Msg("connected to NATS again") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn().Err(err).Msg("an error from NATS") }),
+	}
+	if a.CredsFile != "" {
+		options = append(options, nats.UserCredentials(a.CredsFile))
+	}
+	if a.CAFile != "" {
+		options = append(options, nats.RootCAs(a.CAFile))
+	}
+	if a.CertFile != "" || a.KeyFile != "" {
+		options = append(options, nats.ClientCert(a.CertFile, a.KeyFile))
+	}
+	return options
+}
+
+func connect(ctx context.Context, a Access, log zerolog.Logger) (*nats.Conn, stream, error) {
+	const mostReplicas = 5
+	if a.Replicas < 1 || a.Replicas > mostReplicas {
+		return nil, stream{}, fmt.Errorf("--nats-replicas is %d; it must be 1 to %d", a.Replicas, mostReplicas)
+	}
+	conn, err := nats.Connect(a.URL, a.options(log)...)
+	if bad, ok := errors.AsType[*url.Error](err); ok {
+		err = bad.Err // without the URL, which may hold a password
+	}
+	if err != nil {
+		return nil, stream{}, fmt.Errorf("cannot connect to NATS (%w); check --nats, the credentials, and that the servers are running", err)
+	}
+	s, err := awaitStream(ctx, conn, a.Replicas)
+	if err != nil {
+		conn.Close()
+	}
+	return conn, s, err
+}
+
+func awaitStream(ctx context.Context, conn *nats.Conn, replicas int) (s stream, err error) {
+	if s.js, err = jetstream.New(conn); err != nil {
+		return s, err
+	}
+	for giveUp := time.Now().Add(startPatience); ; {
+		if s.Stream, err = openStream(ctx, s.js, replicas); err == nil {
+			return s, checkStream(s.CachedInfo().Config, replicas)
+		}
+		named, passing := explain(err, replicas)
+		if !passing || time.Now().After(giveUp) || !pause(ctx, 250*time.Millisecond) {
+			return s, named
+		}
+	}
+}
+
+func openStream(ctx context.Context, js jetstream.JetStream, replicas int) (jetstream.Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if _, err := js.AccountInfo(ctx); err != nil {
+		return nil, err
+	}
+	s, err := js.Stream(ctx, streamName)
+	if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return s, err
+	}
+	return js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: streamName, Subjects: []string{storePrefix + ">"}, Storage: jetstream.FileStorage, Replicas: replicas,
+		AllowRollup: true, AllowMsgTTL: true, Discard: jetstream.DiscardNew, Metadata: map[string]string{formatKey: strconv.Itoa(format)},
+	})
+}
+
+// explain names the cause, and says whether it may pass while NATS starts.
+func explain(err error, replicas int) (named error, passing bool) {
+	const noPeers, notClustered = 10005, 10074
+	var code jetstream.ErrorCode
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		code = api.ErrorCode
+	}
+	switch code {
+	case jetstream.JSErrCodeJetStreamNotEnabled, jetstream.JSErrCodeJetStreamNotEnabledForAccount:
+		return errors.New("JetStream is turned off on this NATS server or for this account; start nats-server with --jetstream"), false
+	case noPeers, notClustered:
+		return fmt.Errorf("NATS has too few servers for %d replicas (%w); add servers, or lower --nats-replicas", replicas, err), code == noPeers
+	}
+	return fmt.Errorf("JetStream is not available (%w); more than half of the NATS servers must be running", err), true
+}
+
+func checkStream(c jetstream.StreamConfig, replicas int) error {
+	switch stored, err := strconv.Atoi(c.Metadata[formatKey]); {
+	case err != nil:
+		return fmt.Errorf("the stream %s is some other program's; give Linkhold a NATS account of its own", streamName)
+	case stored > format:
+		return fmt.Errorf("the stream %s was written by a newer Linkhold (format %d; this one knows %d); upgrade Linkhold", streamName, stored, format)
+	case c.Replicas != replicas:
+		return fmt.Errorf("the stream %s has %d replicas, not %d; give --nats-replicas %[2]d, or change the stream first", streamName, c.Replicas, replicas)
+	}
+	return nil
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

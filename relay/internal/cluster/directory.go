@@ -1,0 +1,196 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// sweepEvery catches a room that was missed when its node went.
+	sweepEvery = 5 * time.Minute
+	// sweepDelay lets rooms with players go first, each to a node where one of its players is.
+	sweepDelay = 2 * time.Second
+)
+
+// Reserve makes a new room's code this node's, and reports false if it is in use.
+// The room's first write, or Release, must follow.
+func (n *Node) Reserve(ctx context.Context, id uint32, code string) (bool, error) {
+	if err := n.Err(); err != nil || n.rooms.get(id) != nil {
+		return false, err
+	}
+	seq, _, err := n.stream.write(ctx, n.sign(entry{Kind: reserved}).put(code, 0))
+	if errors.Is(err, errConflict) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	n.rooms.hold(id, &heldRoom{code: code, seq: seq, saves: map[string]time.Time{}})
+	return true, nil
+}
+
+// Release gives up a reservation.
+func (n *Node) Release(id uint32) { n.rooms.release(id) }
+
+// A Place is where a room is. The zero Place is nowhere.
+type Place struct {
+	// Here is set if the host runs the room; otherwise Node names the one that does.
+	Here bool
+	Node string
+}
+
+var errSuspect = errors.New("the room's node is not answering, and its lease has not run out yet")
+
+// Find returns where the room with a code is, and takes it over if its node
+// has gone. With certain, nowhere is proved by a write. An error means that nobody can tell yet.
+func (n *Node) Find(ctx context.Context, code string, certain bool) (p Place, err error) {
+	if err := n.Err(); err != nil {
+		return p, err
+	}
+	err = n.finding.of(code).pass(ctx, func() error {
+		p, err = n.find(ctx, code, certain)
+		if errors.Is(err, errConflict) || errors.Is(err, errTaken) {
+			p, err = n.find(ctx, code, certain) // another node was quicker
+		}
+		return err
+	})
+	return p, err
+}
+
+func (n *Node) find(ctx context.Context, code string, certain bool) (Place, error) {
+	m, err := last[entry](ctx, n.stream, roomPrefix+code)
+	switch owner := m.value.Owner; {
+	case err != nil:
+		return Place{}, err
+	case m.value.Kind == reserved:
+		return Place{}, nil // so whatever room had this code before has ended
+	case !m.value.isRoom() && certain:
+		_, _, err := n.stream.write(ctx, entry{Kind: ended}.put(code, m.seq))
+		return Place{}, err
+	case !m.value.isRoom():
+		return Place{}, nil
+	case n.rooms.get(m.value.RoomID) != nil:
+		return Place{Here: true}, nil // if another has taken it since, the next write shows that
+	case owner.Node != n.id && owner.Node != "":
+		if alive, err := n.alive(ctx, owner); alive || err != nil {
+			return Place{Node: owner.Node}, err
+		}
+	}
+	return Place{Here: true}, n.takeOver(ctx, code, m.seq)
+}
+
+func (n *Node) alive(ctx context.Context, owner tenure) (bool, error) {
+	l, err := last[lease](ctx, n.stream, leasePrefix+owner.Node)
+	if err != nil || l.value.tenure != owner {
+		return false, err
+	}
+	if known := n.members.all()[owner.Node]; known.seq == l.seq && known.missed >= suspectAfter {
+		return true, errSuspect
+	}
+	return true, nil
+}
+
+// takeOver writes the room whole under this node's name. From then on the old owner's writes fail.
+func (n *Node) takeOver(ctx context.Context, code string, seq uint64) error {
+	// If this node had the room before, nothing of that time may be written after this.
+	if err := n.host.Flush(ctx); err != nil {
+		return err
+	}
+	log, err := since[entry](ctx, n.stream, roomPrefix+code, 0)
+	if err != nil {
+		return err
+	} else if len(log) == 0 || log[len(log)-1].seq != seq {
+		return errConflict
+	}
+	stored, saves, err := replay(log)
+	if err != nil {
+		return fmt.Errorf("room %s: %w", code, err)
+	}
+	snapshots, err := n.snapshotsOf(ctx, stored.Record.Setup, saves)
+	if err != nil {
+		return err
+	}
+	room := &heldRoom{code: code, stored: stored, saves: map[string]time.Time{}}
+	maps.Copy(room.saves, saves)
+	e, err := wholeEntry(stored, saves)
+	if err != nil {
+		return err
+	}
+	if room.seq, room.wholeBytes, err = n.appendEntry(ctx, code, n.sign(e), seq); err != nil {
+		return err
+	}
+	room.stored.Events = slices.Clone(stored.Events)
+	n.rooms.hold(stored.Record.ID, room)
+	n.taken.Add(1)
+	n.cfg.Log.Info().Str("room", code).Msg("took a room over")
+	n.host.Adopt(stored, snapshots)
+	return nil
+}
+
+func (r *rooms) sweepSoon() {
+	select {
+	case r.sweep <- struct{}{}:
+	default:
+	}
+}
+
+// keepSweeping takes over the rooms that have no node and that no player asks for, so that their holds run out.
+func (n *Node) keepSweeping() {
+	for pause(n.ctx, sweepDelay) {
+		if err := n.sweep(n.ctx); err != nil {
+			n.cfg.Log.Debug().Err(err).Msg("looking for rooms with no node")
+			continue
+		}
+		select {
+		case <-n.rooms.sweep:
+		case <-time.After(sweepEvery):
+		case <-n.ctx.Done():
+		}
+	}
+}
+
+func (n *Node) sweep(ctx context.Context) error {
+	listing, cancel := context.WithTimeout(ctx, 5*requestTimeout)
+	defer cancel()
+	// A handle of its own, because Info changes the one that it is called on.
+	s, err := n.stream.js.Stream(listing, streamName)
+	if err != nil {
+		return err
+	}
+	info, err := s.Info(listing, jetstream.WithSubjectFilter(roomPrefix+"*"))
+	if err != nil {
+		return err
+	}
+	place, nodes := n.rank()
+	var failure atomic.Pointer[error] // one room's trouble must not keep the others waiting
+	_ = inParallel(ctx, maps.All(info.State.Subjects), func(ctx context.Context, subject string, _ uint64) error {
+		if code := strings.TrimPrefix(subject, roomPrefix); crc32.ChecksumIEEE([]byte(code))%nodes == place {
+			if _, err := n.Find(ctx, code, false); err != nil {
+				failure.Store(&err)
+			}
+		}
+		return nil
+	})
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// rank gives each node its share of the sweep.
+func (n *Node) rank() (place, nodes uint32) {
+	for id := range n.members.all() {
+		if nodes++; id < n.id {
+			place++
+		}
+	}
+	return place, nodes + 1
+}

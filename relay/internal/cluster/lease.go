@@ -1,0 +1,182 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+)
+
+const (
+	renewEvery = time.Second
+	// A node that has not renewed for staleAfter writes nothing, and after
+	// cutOffAfter it sends its players to the others. Both come before they take its rooms.
+	staleAfter  = 3 * time.Second
+	cutOffAfter = 5 * time.Second
+	// endedLeaseTTL only keeps the stream tidy: a missing lease is an ended one.
+	endedLeaseTTL = time.Minute
+)
+
+// A Standing is how well a node can serve.
+type Standing uint8
+
+// The standings.
+const (
+	// Serving has a fresh lease.
+	Serving Standing = iota
+	// Stalled cannot write, and as far as it knows neither can any other node.
+	Stalled
+	// CutOff cannot write while others may: its players are better off there.
+	CutOff
+)
+
+var (
+	errStale = errors.New("the node cannot renew its lease in JetStream")
+	errEnded = errors.New("the node's lease has been ended")
+)
+
+// A tenure is one unbroken lease of one node. Rooms belong to a tenure.
+type tenure struct {
+	Node string `json:"node"`
+	Term string `json:"term"`
+}
+
+// A lease is what a node writes every second. An ended one has no tenure.
+type lease struct {
+	tenure
+	Name string `json:"name,omitempty"`
+}
+
+func (n *Node) takeLease(ctx context.Context) error {
+	mine := tenure{n.id, rand.Text()}
+	return n.members.busy.pass(ctx, func() error {
+		began := time.Now()
+		seq, _, err := n.stream.write(ctx, put{subject: leasePrefix + n.id, value: lease{mine, n.name}, anyway: true})
+		if err != nil {
+			return err
+		}
+		n.members.renewed(mine, seq, began)
+		return n.readLeases(ctx, false)
+	})
+}
+
+func (n *Node) endLease(ctx context.Context) error {
+	return n.members.busy.pass(ctx, func() error {
+		n.members.resigned = true
+		_, _, err := n.stream.write(ctx, put{subject: leasePrefix + n.id, value: lease{}, anyway: true, ttl: endedLeaseTTL})
+		return err
+	})
+}
+
+// renew extends the lease, unless another node has ended it.
+func (n *Node) renew(ctx context.Context) error {
+	mine, seq := n.members.own()
+	began := time.Now()
+	next, _, err := n.stream.write(ctx, put{subject: leasePrefix + n.id, value: lease{mine, n.name}, after: seq})
+	if err == nil {
+		n.members.renewed(mine, next, began)
+		return nil
+	} else if !errors.Is(err, errConflict) {
+		return err
+	}
+	stored, err := last[lease](ctx, n.stream, leasePrefix+n.id)
+	switch {
+	case err != nil:
+		return err
+	case stored.value.tenure != mine:
+		return errEnded
+	case stored.seq <= seq:
+		return errConflict
+	}
+	// An earlier renewal was stored and its answer lost.
+	n.members.renewed(mine, stored.seq, time.Time{})
+	return n.renew(ctx)
+}
+
+func (n *Node) keepLease() {
+	standing, doubts := Serving, 0
+	setStanding := func(s Standing) {
+		if s != standing {
+			standing = s
+			n.host.SetStanding(s)
+		}
+	}
+	for ticker := time.Tick(renewEvery); ; {
+		select {
+		case <-ticker:
+		case <-n.ctx.Done():
+			return
+		}
+		err := n.beat()
+		if errors.Is(err, errEnded) {
+			setStanding(CutOff)
+			err = n.startAfresh()
+		}
+		switch age := n.members.leaseAge(); {
+		case err == nil || age < staleAfter:
+			doubts = 0
+			setStanding(Serving)
+		case n.othersAreStalledToo():
+			doubts = 0
+			setStanding(Stalled)
+		default:
+			// The first doubt may only mean that another node was quicker after an election.
+			if doubts++; doubts > 1 && age >= cutOffAfter {
+				setStanding(CutOff)
+			} else {
+				setStanding(max(standing, Stalled))
+			}
+		}
+	}
+}
+
+// beat renews the lease, and with that proof that JetStream works, catches up on the others.
+func (n *Node) beat() error {
+	err := n.members.busy.pass(n.ctx, func() error {
+		if n.members.resigned {
+			return nil
+		}
+		if err := n.renew(n.ctx); err != nil {
+			return err
+		}
+		return n.readLeases(n.ctx, true)
+	})
+	if err != nil {
+		return err
+	}
+	return n.registry.busy.pass(n.ctx, func() error { return n.catchUpRegistry(n.ctx) })
+}
+
+// startAfresh follows the end of the lease: the rooms are other nodes' now, and unwritten changes are void.
+func (n *Node) startAfresh() error {
+	n.cfg.Log.Warn().Msg("the other nodes have ended this one's lease; it gives up its rooms and joins afresh")
+	n.rooms.void.Store(true)
+	for _, id := range n.rooms.ids() {
+		n.lose(id)
+	}
+	if err := n.host.Flush(n.ctx); err != nil {
+		return err
+	}
+	n.rooms.void.Store(false)
+	return n.takeLease(n.ctx)
+}
+
+// othersAreStalledToo tells the loss of JetStream's quorum from this node's own isolation.
+func (n *Node) othersAreStalledToo() bool {
+	peers := n.Peers()
+	stalled := 0
+	for _, answer := range AskAll[bool](n.ctx, n, peers, topicStalled, nil) {
+		if answer.Err == nil && answer.Value {
+			stalled++
+		}
+	}
+	return stalled == len(peers)
+}
+
+// Err returns why the node cannot write, or nil.
+func (n *Node) Err() error {
+	if n.members.leaseAge() >= staleAfter {
+		return errStale
+	}
+	return nil
+}

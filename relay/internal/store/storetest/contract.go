@@ -1,0 +1,108 @@
+// Package storetest is the contract of a store.Backend, as tests that every one must pass.
+package storetest
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/linkhold/linkhold/relay/internal/registry"
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/seat"
+)
+
+// A Subject is an empty store under test.
+type Subject interface {
+	Commit(*store.Batch) error
+	registry.Store
+	// Reopen returns what the next relay would find, and goes on as that one.
+	Reopen() store.Contents
+}
+
+// Run holds a kind of store to the contract.
+func Run(t *testing.T, newSubject func(*testing.T) Subject) {
+	for name, test := range map[string]func(*testing.T, Subject){
+		"WhatIsCommittedComesBackWhole":              whatIsCommittedComesBackWhole,
+		"ABatchMayBeCommittedTwice":                  aBatchMayBeCommittedTwice,
+		"ABatchIsTheSumOfItsChanges":                 aBatchIsTheSumOfItsChanges,
+		"AnEndedRoomAndADeletedSnapshotLeaveNothing": anEndedRoomAndADeletedSnapshotLeaveNothing,
+		"TheRegistryComesBackAsItWasLastSaved":       theRegistryComesBackAsItWasLastSaved,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, newSubject(t)) })
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Expect requires two stores' contents to be the same.
+func Expect(t *testing.T, got, want store.Contents) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("got\n%+v\nwant\n%+v", got, want)
+	}
+}
+
+func whatIsCommittedComesBackWhole(t *testing.T, s Subject) {
+	check(t, s.Commit(BatchOf(Sample())))
+	Expect(t, s.Reopen(), Sample())
+}
+
+func aBatchMayBeCommittedTwice(t *testing.T, s Subject) {
+	batch := BatchOf(Sample())
+	check(t, s.Commit(batch))
+	check(t, s.Commit(batch))
+	Expect(t, s.Reopen(), Sample())
+}
+
+// step admits one event to a room, and has its only seat acknowledge acks.
+func step(room *seat.Stored, acks uint64) store.Change {
+	event, progress := Event(room.Progress.NextEvent), room.Progress
+	progress.NextEvent++
+	progress.FirstEvent += acks
+	progress.Cursors[2].Head += acks
+	write := seat.Write{Progress: &progress, Admitted: &event}
+	room.Events = slices.Clone(room.Events)
+	room.Apply(write)
+	return store.Change{Room: room.Record.ID, Write: write}
+}
+
+func aBatchIsTheSumOfItsChanges(t *testing.T, s Subject) {
+	want := Sample()
+	check(t, s.Commit(BatchOf(want)))
+	s.Reopen()
+	room := &want.Rooms[0]
+	check(t, s.Commit(store.NewBatch(step(room, 0), step(room, 3), step(room, 0))))
+	check(t, s.Commit(store.NewBatch(step(room, 1))))
+	Expect(t, s.Reopen(), want)
+}
+
+func anEndedRoomAndADeletedSnapshotLeaveNothing(t *testing.T, s Subject) {
+	c := Sample()
+	check(t, s.Commit(BatchOf(c)))
+	check(t, s.Commit(store.NewBatch(
+		step(&c.Rooms[0], 0),
+		store.Change{Room: 1, Write: seat.Write{Ended: true}},
+		store.Change{Snapshots: map[store.SnapshotKey]store.SnapshotWrite{store.KeyOf(c.Snapshots[0].Snapshot): {}}},
+	)))
+	Expect(t, s.Reopen(), store.Contents{Rooms: c.Rooms[1:]})
+
+	again := Room(1)
+	again.Progress.NextEvent, again.Events = 10, nil
+	check(t, s.Commit(BatchOf(store.Contents{Rooms: []seat.Stored{again}})))
+	Expect(t, s.Reopen(), store.Contents{Rooms: []seat.Stored{again, c.Rooms[1]}})
+}
+
+func theRegistryComesBackAsItWasLastSaved(t *testing.T, s Subject) {
+	earlier := Registry()
+	earlier.Devices[0].Revoked, earlier.Games[0].Disabled = false, false
+	earlier.Bans = append(earlier.Bans, registry.Ban{Target: "192.0.2.1", Added: created})
+	check(t, s.Save(registry.Change{Entries: earlier}))
+	s.Reopen()
+	check(t, s.Save(registry.Change{Entries: Registry(), Lifted: []string{"192.0.2.1"}}))
+	Expect(t, s.Reopen(), store.Contents{Registry: Registry()})
+}

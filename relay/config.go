@@ -63,6 +63,9 @@ type Config struct {
 	Memory *Memory
 	// Bind, if set, stands in for the system's network.
 	Bind func(addr string) (net.PacketConn, net.Listener, error)
+
+	// dialNATS, if set, stands in for the network to NATS.
+	dialNATS cluster.Dialer
 }
 
 // NATS says how to reach the NATS servers that a cluster stands on.
@@ -205,7 +208,7 @@ func (c Config) checkLimits() error {
 }
 
 func (c Config) cluster() cluster.Config {
-	return cluster.Config{Access: cluster.Access(c.NATS), Backlog: c.Backlog, SnapshotAge: c.SnapshotAge, Log: c.Log}
+	return cluster.Config{Access: cluster.Access(c.NATS), Backlog: c.Backlog, SnapshotAge: c.SnapshotAge, Log: c.Log, Dialer: c.dialNATS}
 }
 
 func (c Config) version() uint8 {

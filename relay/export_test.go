@@ -4,12 +4,15 @@ import (
 	"net/http"
 
 	"github.com/linkhold/linkhold/relay/internal/admin"
+	"github.com/linkhold/linkhold/relay/internal/cluster"
 )
 
 // Operator lets tests in virtual time administer a relay, which has no admin listener there.
 func (r *Relay) Operator() admin.Service { return &operator{Relay: r} }
 
 func (r *Relay) Metrics() http.Handler { return r.metricsHandler() }
+
+func (c *Config) DialNATS(d cluster.Dialer) { c.dialNATS = d }
 
 var (
 	ParseBackup    = parseBackup

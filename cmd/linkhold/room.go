@@ -13,7 +13,7 @@ import (
 
 func init() { commands = append(commands, newRoomCommand) }
 
-const roomHeader = "CODE\tGAME\tSTATE\tSEATS\tAWAY\tBACKLOG\tAGE\tPARAMS\tNODE"
+const roomHeader = "CODE\tGAME\tSTATE\tSEATS\tAWAY\tBACKLOG\tAGE\tNODE\tPARAMS"
 
 func newRoomCommand() *cobra.Command {
 	group := newAdminGroup("room", "Look into a running relay's rooms, close them and kick players", "",
@@ -80,7 +80,7 @@ func roomRow(r relay.Room) []string {
 	}
 	return []string{
 		r.Code, r.Game, r.State, fmt.Sprintf("%d/%d", len(r.Seats), r.Capacity), strconv.Itoa(away), strconv.Itoa(r.Backlog),
-		time.Since(r.Created).Round(time.Second).String(), r.Params, r.Node,
+		time.Since(r.Created).Round(time.Second).String(), r.Node, r.Params,
 	}
 }
 

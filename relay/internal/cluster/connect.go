@@ -10,7 +10,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/rs/zerolog"
 )
 
 // format numbers the layout of the stream and of what nodes send each other.
@@ -30,9 +29,10 @@ type Access struct {
 	CAFile, CertFile, KeyFile string
 }
 
-func (a Access) options(log zerolog.Logger) []nats.Option {
+func (c Config) options() []nats.Option {
 	options := []nats.Option{
 		nats.Name("linkhold"),
+		nats.SetCustomDialer(c.Dialer),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250 * time.Millisecond),
 		// A frame that waited out a reconnection would be stale. Its loss shows as a gap.
@@ -42,37 +42,37 @@ func (a Access) options(log zerolog.Logger) []nats.Option {
 		nats.FlusherTimeout(requestTimeout),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
-				log.Warn().Err(err).Msg("lost the connection to NATS")
+				c.Log.Warn().Err(err).Msg("lost the connection to NATS")
 			}
 		}),
-		nats.ReconnectHandler(func(c *nats.Conn) { log.Info().Str("server", c.ConnectedAddr()).Msg("connected to NATS again") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn().Err(err).Msg("an error from NATS") }),
+		nats.ReconnectHandler(func(conn *nats.Conn) { c.Log.Info().Str("server", conn.ConnectedAddr()).Msg("connected to NATS again") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.Log.Warn().Err(err).Msg("an error from NATS") }),
 	}
-	if a.CredsFile != "" {
-		options = append(options, nats.UserCredentials(a.CredsFile))
+	if c.CredsFile != "" {
+		options = append(options, nats.UserCredentials(c.CredsFile))
 	}
-	if a.CAFile != "" {
-		options = append(options, nats.RootCAs(a.CAFile))
+	if c.CAFile != "" {
+		options = append(options, nats.RootCAs(c.CAFile))
 	}
-	if a.CertFile != "" || a.KeyFile != "" {
-		options = append(options, nats.ClientCert(a.CertFile, a.KeyFile))
+	if c.CertFile != "" || c.KeyFile != "" {
+		options = append(options, nats.ClientCert(c.CertFile, c.KeyFile))
 	}
 	return options
 }
 
-func connect(ctx context.Context, a Access, log zerolog.Logger) (*nats.Conn, stream, error) {
+func connect(ctx context.Context, c Config) (*nats.Conn, stream, error) {
 	const mostReplicas = 5
-	if a.Replicas < 1 || a.Replicas > mostReplicas {
-		return nil, stream{}, fmt.Errorf("--nats-replicas is %d; it must be 1 to %d", a.Replicas, mostReplicas)
+	if c.Replicas < 1 || c.Replicas > mostReplicas {
+		return nil, stream{}, fmt.Errorf("--nats-replicas is %d; it must be 1 to %d", c.Replicas, mostReplicas)
 	}
-	conn, err := nats.Connect(a.URL, a.options(log)...)
+	conn, err := nats.Connect(c.URL, c.options()...)
 	if bad, ok := errors.AsType[*url.Error](err); ok {
 		err = bad.Err // without the URL, which may hold a password
 	}
 	if err != nil {
 		return nil, stream{}, fmt.Errorf("cannot connect to NATS (%w); check --nats, the credentials, and that the servers are running", err)
 	}
-	s, err := awaitStream(ctx, conn, a.Replicas)
+	s, err := awaitStream(ctx, conn, c.Replicas)
 	if err != nil {
 		conn.Close()
 	}

@@ -50,7 +50,12 @@ type Config struct {
 	Backlog     int
 	SnapshotAge time.Duration
 	Log         zerolog.Logger
+	// Dialer, if set, stands in for the system's network.
+	Dialer Dialer
 }
+
+// A Dialer opens a connection to a NATS server.
+type Dialer = nats.CustomDialer
 
 // A Node is one relay's part in a cluster. It is a store.Backend and a registry.SharedStore.
 type Node struct {
@@ -80,7 +85,7 @@ type Node struct {
 // Connect reaches NATS and makes the cluster's stream if there is none. The
 // node takes no part until Start, and must be closed.
 func Connect(ctx context.Context, cfg Config) (*Node, error) {
-	conn, s, err := connect(ctx, cfg.Access, cfg.Log)
+	conn, s, err := connect(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}

@@ -59,8 +59,8 @@ func aBatchMayBeCommittedTwice(t *testing.T, s Subject) {
 	Expect(t, s.Reopen(), Sample())
 }
 
-// step admits one event to a room, and has its only seat acknowledge acks.
-func step(room *seat.Stored, acks uint64) store.Change {
+// Step admits one event to a room, and has its only seat acknowledge acks.
+func Step(room *seat.Stored, acks uint64) store.Change {
 	event, progress := Event(room.Progress.NextEvent), room.Progress
 	progress.NextEvent++
 	progress.FirstEvent += acks
@@ -76,8 +76,8 @@ func aBatchIsTheSumOfItsChanges(t *testing.T, s Subject) {
 	check(t, s.Commit(BatchOf(want)))
 	s.Reopen()
 	room := &want.Rooms[0]
-	check(t, s.Commit(store.NewBatch(step(room, 0), step(room, 3), step(room, 0))))
-	check(t, s.Commit(store.NewBatch(step(room, 1))))
+	check(t, s.Commit(store.NewBatch(Step(room, 0), Step(room, 3), Step(room, 0))))
+	check(t, s.Commit(store.NewBatch(Step(room, 1))))
 	Expect(t, s.Reopen(), want)
 }
 
@@ -85,7 +85,7 @@ func anEndedRoomAndADeletedSnapshotLeaveNothing(t *testing.T, s Subject) {
 	c := Sample()
 	check(t, s.Commit(BatchOf(c)))
 	check(t, s.Commit(store.NewBatch(
-		step(&c.Rooms[0], 0),
+		Step(&c.Rooms[0], 0),
 		store.Change{Room: 1, Write: seat.Write{Ended: true}},
 		store.Change{Snapshots: map[store.SnapshotKey]store.SnapshotWrite{store.KeyOf(c.Snapshots[0].Snapshot): {}}},
 	)))

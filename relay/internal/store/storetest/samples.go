@@ -12,6 +12,9 @@ import (
 
 var created = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
+// Forever is an age that no snapshot of these tests reaches.
+const Forever = 200 * 365 * 24 * time.Hour
+
 // Room sets every stored field, with bytes that are not UTF-8 where a game may choose them.
 func Room(id uint32) seat.Stored {
 	player := seat.SeatRecord{

@@ -1,0 +1,170 @@
+package relay_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay"
+)
+
+func TestAnyNodeLeadsToAnyRoom(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		red := a.connect("red", 3).join(proto.Join{Players: 8})
+		blue, green := b.connect("blue", 2).join(red.byCode()), c.connect("green", 3).join(red.byCode())
+		equal(t, [][]string{a.seated(), b.seated(), c.seated()}, [][]string{{"red", "blue", "green"}, nil, nil})
+		for _, f := range blue.take() {
+			equal(t, proto.MinVersion(f), proto.Version2)
+		}
+
+		blue.sendState("x")
+		equal(t, [][]string{red.takeStates(), blue.takeStates(), green.takeStates()}, [][]string{{"1:x"}, nil, {"1:x"}})
+		equal(t, green.send(event(0, "hi")).acks(), 1)
+		equal(t, [][]string{red.events(), blue.events()}, [][]string{{"hi"}, {"hi"}})
+	})
+}
+
+func TestStateCrossesNodesWithoutTheStore(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		peers := spread(a, b, c)
+		before := a.stored()
+		for range 100 {
+			peers[1].sendState("x")
+		}
+		equal(t, len(peers[2].takeStates()), 100)
+		if writes := a.stored() - before; writes > 3 { // each node may renew its lease
+			t.Errorf("JetStream got %d writes", writes)
+		}
+	})
+}
+
+func TestRefusalsCrossNodes(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+		red := a.connect("red", 3).join(proto.Join{Players: 2})
+		blue, stranger := b.connect("blue", 3), b.guest("stranger", 3)
+		stranger.Game = "other"
+		b.connectFrom("", stranger).send(red.byCode()).expect(proto.NoSuchRoom.Frames()...)
+		blue.send(proto.Join{Mode: proto.ModeCode, Code: "a.*.>b"}).expect(proto.NoSuchRoom.Frames()...)
+		blue.send(red.resume()).expect(proto.NoSuchRoom.Frames()...)
+		blue.join(red.byCode())
+		b.connect("green", 3).send(red.byCode()).expect(proto.RoomFull.Frames()...)
+	})
+}
+
+func TestAPlayerLeavesOneNodesRoomForAnothers(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		red, green := a.connect("red", 3).join(proto.Join{Players: 2}), c.connect("green", 3).join(proto.Join{Players: 2})
+		blue := b.connect("blue", 3).join(red.byCode()).send(proto.LeaveRoom{}).join(green.byCode())
+		equal(t, [][]string{a.seated(), c.seated()}, [][]string{{"red"}, {"green", "blue"}})
+		blue.send(proto.Leave{}).expectClosed(true)
+		equal(t, c.seated(), []string{"green"})
+	})
+}
+
+func TestAResumeThroughAnotherNodeReplacesTheOldConnection(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		peers := spread(a, b)
+		red, blue := peers[0], peers[1]
+		for _, n := range []node{c, a, b} {
+			next := n.resume(blue)
+			blue.expectClosed(true)
+			blue = next
+		}
+		wait(time.Minute)
+		red.expect()
+
+		blue.drop()
+		equal(t, red.presences(), []proto.Presence{proto.Away})
+		red.send(event(0, "missed"))
+		equal(t, c.resume(blue).events(), []string{"missed"})
+	})
+}
+
+func TestAHundredPlayersMatchmakingAtOnceFillTheirRooms(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		var peers []*peer
+		for i := range 100 {
+			peers = append(peers, []node{a, b, c}[i%3].connect(fmt.Sprint("p", i), uint8(2+i%2)))
+		}
+		for _, p := range peers {
+			p.conn.Send(proto.Join{Mode: proto.ModeMatch, Players: 4})
+		}
+		wait(time.Second)
+		var sizes []int
+		for _, room := range a.relay.Operator().Rooms(t.Context()) {
+			sizes = append(sizes, len(room.Seats))
+		}
+		equal(t, sizes, slices.Repeat([]int{4}, 25))
+	})
+}
+
+func TestASnapshotIsRestoredAndForgottenThroughAnyNode(t *testing.T) {
+	for name, lose := range map[string]func(a node){"the owner lives": func(node) {}, "the owner died": func(a node) { a.kill(); wait(takeover) }} {
+		t.Run(name, func(t *testing.T) {
+			inCluster(t, nil, func(t *testing.T, a, b, c node) {
+				peers := spread(a, b)
+				red, blue := peers[0], peers[1]
+				red.send(proto.SetState{Playing: true}, proto.Request{Seq: 1, Kind: proto.SnapshotsOn})
+				blue.send(proto.Request{Seq: 1, Kind: proto.Save, Subject: 1, Data: []byte("hp=3")}).expectAmong(proto.Answer{Seq: 1})
+				lose(a)
+				c.takeIn(blue).join(restore).expectAmong(blue.plan(1, proto.NoReason))
+
+				b.takeIn(blue).send(proto.Request{Seq: 2, Kind: proto.Forget}).expect(proto.Answer{Seq: 2})
+				c.takeIn(blue).send(restore).expect(proto.NoSnapshot.Frames()...)
+			})
+		})
+	}
+}
+
+func TestNodesShareAPinDevicesGamesAndRevocations(t *testing.T) {
+	inCluster(t, closed, func(t *testing.T, a, b, c node) {
+		pin := func(n node) string { return must(transport.ParseURL(n.relay.URL()))(t).Pin }
+		equal(t, []string{pin(b), pin(c)}, []string{pin(a), pin(a)})
+
+		a.addGame("game")
+		red := c.connectFrom("", b.device("red", "")).join(proto.Join{Players: 8})
+		blue := a.connectFrom("", c.device("blue", "")).join(red.byCode())
+		_, err := a.relay.Operator().AddDevice("red", "")
+		expectError(t, err, "red")
+
+		red.take()
+		b.done(b.relay.Operator().RevokeDevice(t.Context(), "blue"))
+		equal(t, only[proto.Why](blue.take())[0].Reason, proto.AuthFailed)
+		blue.expectClosed(true)
+		equal(t, c.seated(), []string{"red"})
+		c.expectRefused("", blue.hello, proto.AuthFailed)
+	})
+}
+
+func TestANodeThatMissedARevocationCatchesUp(t *testing.T) {
+	inCluster(t, closed, func(t *testing.T, a, b, _ node) {
+		a.addGame("game")
+		red := b.connectFrom("", a.device("red", "")).join(proto.Join{Players: 8})
+		b.cut()
+		a.done(a.relay.Operator().RevokeDevice(t.Context(), "red"))
+		b.mend()
+		wait(3 * time.Second)
+		red.expectClosed(true)
+		equal(t, len(a.relay.Operator().Rooms(t.Context())), 0)
+	})
+}
+
+func TestAnOperatorSeesAndRunsEveryNodesRooms(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		peers, operator := spread(b, a, c), a.relay.Operator()
+		equal(t, operator.Nodes(t.Context()), []relay.Node{
+			{Name: "a", Self: true, Connections: 1}, {Name: "b", Connections: 1, Rooms: 1, Present: 3}, {Name: "c", Connections: 1},
+		})
+		b.expectMetrics(`cluster_nodes{node="b"} 3`, `cluster_tunnels{node="b"} 2`)
+		room := operator.Rooms(t.Context())[0]
+		equal(t, room.Node, "b")
+		a.done(operator.Kick(t.Context(), room.ID, 2, 0))
+		peers[2].expectEnded(proto.Kicked)
+		a.done(operator.CloseRoom(t.Context(), room.ID))
+		peers[1].expectEnded(proto.RoomClosed)
+		equal(t, len(b.seated()), 0)
+	})
+}

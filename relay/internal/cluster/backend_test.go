@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/linkhold/linkhold/relay/internal/cluster/natstest"
+	"github.com/linkhold/linkhold/relay/internal/registry"
+	"github.com/linkhold/linkhold/relay/internal/store"
+	"github.com/linkhold/linkhold/relay/internal/store/storetest"
+	"github.com/linkhold/linkhold/seat"
+)
+
+// A tenant is a Node whose Host only notes what it is told.
+type tenant struct {
+	*Node
+	t       *testing.T
+	found   store.Contents
+	entries *registry.Registry
+	lost    []uint32
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newTenant(t *testing.T, nats *server.Server) *tenant {
+	node, err := Connect(t.Context(), Config{
+		Access: Access{URL: natstest.URL, Replicas: 1}, Backlog: 1024, SnapshotAge: storetest.Forever, Dialer: natstest.NewWire(t, nats),
+	})
+	check(t, err)
+	t.Cleanup(func() { check(t, node.Close()) })
+	h := &tenant{Node: node, t: t, entries: registry.New(node, registry.Entries{})}
+	check(t, node.Start(t.Context(), "node", h))
+	return h
+}
+
+func (h *tenant) Adopt(room seat.Stored, snapshots []store.Snapshot) {
+	h.found.Rooms, h.found.Snapshots = append(h.found.Rooms, room), append(h.found.Snapshots, snapshots...)
+}
+
+func (h *tenant) ApplyRegistry(changes []registry.Change) {
+	for _, c := range changes {
+		h.entries.Apply(c)
+	}
+}
+
+func (h *tenant) Lose(room uint32)                                           { h.lost = append(h.lost, room) }
+func (*tenant) Flush(context.Context) error                                  { return nil }
+func (*tenant) SetStanding(Standing)                                         {}
+func (*tenant) Accept(*Tunnel, []byte)                                       {}
+func (*tenant) Answer(context.Context, string, json.RawMessage) (any, error) { return nil, nil }
+
+func (h *tenant) reserve(id uint32, code string) {
+	if reserved, err := h.Reserve(h.t.Context(), id, code); !reserved {
+		h.t.Fatalf("the code %s is not free: %v", code, err)
+	}
+}
+
+func (h *tenant) find(code string) Place {
+	place, err := h.Find(h.t.Context(), code, true)
+	check(h.t, err)
+	return place
+}
+
+// A subject is the cluster as one store: each relay in turn is a new node, which takes every room over.
+type subject struct {
+	*tenant
+	nats  *server.Server
+	codes []string
+}
+
+func (s *subject) Commit(b *store.Batch) error {
+	for id, c := range b.Rooms {
+		if c.Record != nil && s.rooms.get(id) == nil {
+			s.codes = append(s.codes, fmt.Sprint(len(s.codes)))
+			s.reserve(id, s.codes[len(s.codes)-1])
+		}
+	}
+	return s.tenant.Commit(b)
+}
+
+func (s *subject) Reopen() store.Contents {
+	s.Resign()
+	s.tenant = newTenant(s.t, s.nats)
+	for _, code := range s.codes {
+		s.find(code)
+	}
+	slices.SortFunc(s.found.Rooms, func(a, b seat.Stored) int { return cmp.Compare(a.Record.ID, b.Record.ID) })
+	if e := s.entries.Entries(); len(e.Devices)+len(e.Games)+len(e.Bans) > 0 {
+		s.found.Registry = e
+	}
+	return s.found
+}
+
+func TestJetStreamKeepsTheContract(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) storetest.Subject {
+		nats := natstest.Start(t)
+		return &subject{tenant: newTenant(t, nats), nats: nats}
+	})
+}
+
+func TestOnlyARoomsLastOwnerCanWriteIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		nats, room := natstest.Start(t), storetest.Room(1)
+		old, next := newTenant(t, nats), newTenant(t, nats)
+		old.reserve(1, room.Record.Code)
+		check(t, old.Commit(storetest.BatchOf(store.Contents{Rooms: []seat.Stored{room}})))
+		if place := next.find(room.Record.Code); place.Node != old.id {
+			t.Fatalf("the room is at %+v", place)
+		}
+
+		// The old owner is buried while it believes that its lease is fresh.
+		next.bury(t.Context(), next.members.all()[old.id])
+		next.find(room.Record.Code)
+		check(t, old.Err())
+		check(t, old.Commit(store.NewBatch(store.Change{Room: 1, Fence: true})))
+		check(t, next.Commit(store.NewBatch(store.Change{Room: 1, Fence: true})))
+		if !slices.Equal(old.lost, []uint32{1}) || next.lost != nil {
+			t.Fatalf("the old owner lost %v, and the next %v", old.lost, next.lost)
+		}
+	})
+}
+
+func TestARoomsLogStaysShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		nats, want := natstest.Start(t), store.Contents{Rooms: []seat.Stored{storetest.Room(1)}}
+		s := &subject{tenant: newTenant(t, nats), nats: nats}
+		check(t, s.Commit(storetest.BatchOf(want)))
+		for range 2 * mostChanges {
+			check(t, s.Commit(store.NewBatch(storetest.Step(&want.Rooms[0], 1))))
+		}
+		log, err := since[entry](t.Context(), s.stream, roomPrefix+"*", 0)
+		if check(t, err); len(log) > 20 {
+			t.Errorf("the log has %d entries", len(log))
+		}
+		storetest.Expect(t, s.Reopen(), want)
+	})
+}

@@ -8,12 +8,9 @@ const cmdSend = 0x4C000000 | tick.CmdReliableSend
 // begin reads a word that came while the port was idle.
 func (p *Port) begin(in uint32) step {
 	word := tick.Command(in)
-	if word == tick.CmdReliableSend {
-		// The console is starting an event again, so the held word was not a
-		// command but the size of an attempt whose first word went astray.
-		p.held = 0
+	if word != tick.CmdReliableSend {
+		p.release()
 	}
-	p.release()
 	afterSend := p.justSent
 	p.justSent = false
 	p.current, _ = word.Split()
@@ -23,7 +20,9 @@ func (p *Port) begin(in uint32) step {
 		return p.tick()
 	case tick.CmdWideTick:
 		return p.receive(p.wideTick)
-	case tick.CmdOpen, tick.CmdJoin, tick.CmdReliableSend, cmdSend, tick.CmdEnter, tick.CmdRequest:
+	case tick.CmdReliableSend:
+		return p.classicSend()
+	case tick.CmdOpen, tick.CmdJoin, cmdSend, tick.CmdEnter, tick.CmdRequest:
 		return p.receive(p.carryOut)
 	case tick.CmdReliableGet:
 		return p.event()
@@ -65,6 +64,20 @@ func (p *Port) wideTick(payload []byte) step {
 		return p.refuse()
 	}
 	return say(tick.WordDone, func() step { return p.answer(answer, p.succeed) })
+}
+
+// classicSend takes an event. A held word may be no command, but the size of an
+// attempt whose first word went astray. Only an intact event of another size clears it.
+func (p *Port) classicSend() step {
+	suspect := p.held
+	p.held = 0
+	return p.receive(func(payload []byte) step {
+		if int(suspect) != len(payload) {
+			p.held = suspect
+			p.release()
+		}
+		return p.carryOut(payload)
+	})
 }
 
 // carryOut runs a command that has a payload and no answer.

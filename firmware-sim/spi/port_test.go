@@ -97,6 +97,22 @@ func TestSizeOfAnEventWhoseCommandWasMissedDoesNothing(t *testing.T) {
 	}
 }
 
+func TestOneWordCommandJustBeforeAnEventOfAnotherSizeRunsFirst(t *testing.T) {
+	c, r := start(t)
+	c.expect(0x134, ready)
+	c.tell(tick.CmdReliableSend, event)
+	r.saw(t, "134", "135")
+}
+
+func TestSizeStaysDiscardedIfTheRetryFailsToo(t *testing.T) {
+	c, r := start(t)
+	c.expect(0x32, ready)
+	c.expect(0x135, ready)
+	c.expect(0x33, 0) // the size, damaged
+	c.pause(time.Second)
+	r.saw(t)
+}
+
 func TestSizeOfLinkholdsPacketsIsNoCommand(t *testing.T) {
 	c, r := start(t)
 	for size := range tick.MaxSerialFrame {

@@ -5,4 +5,4 @@ package emu
 // Available is whether this binary has the emulator. Without it, New returns ErrNoEmulator.
 const Available = false
 
-func newMachine([]byte) (machine, error) { return nil, ErrNoEmulator }
+func newMachine(*ROM) (machine, error) { return nil, ErrNoEmulator }

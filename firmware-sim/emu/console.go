@@ -73,7 +73,7 @@ func New(config Config) (*Console, error) {
 	if config.ROM == nil || config.Adapter == nil {
 		return nil, errors.New("a console needs a ROM and an adapter")
 	}
-	m, err := newMachine(config.ROM.image)
+	m, err := newMachine(config.ROM)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (c *Console) with(f func(machine)) bool {
 func (c *Console) Run(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for due := time.Now(); ctx.Err() == nil && c.Step(); {
+	for due := time.Now(); ctx.Err() == nil && c.step(); {
 		if due = due.Add(FrameTime); time.Since(due) > maxLag {
 			due = time.Now()
 		}
@@ -119,8 +119,8 @@ func (c *Console) Run(ctx context.Context) {
 	}
 }
 
-// Step emulates one frame at once, and reports whether the console is open.
-func (c *Console) Step() bool {
+// step emulates one frame, and reports whether the console is open.
+func (c *Console) step() bool {
 	var lines []string
 	var notice error
 	open := c.with(func(m machine) {

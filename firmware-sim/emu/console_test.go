@@ -47,6 +47,17 @@ func TestBadROMsGetOneNoticeEachAndTheOthersPlayOn(t *testing.T) {
 	})
 }
 
+func TestCartridgeThatLooksLikeMultibootRunsFromTheCartridge(t *testing.T) {
+	rom := build("-nostdlib", "-Wl,-Ttext=0x08000000", "testdata/ewram.s")
+	simulate(t, func(w *world) {
+		red := w.start("red", rom)
+		time.Sleep(2 * emu.FrameTime)
+		if area := red.Read(0x02000003, 1)[0]; area != 0x08 {
+			w.t.Errorf("it runs at 0x%02X000000", area)
+		}
+	})
+}
+
 func TestFloodOfLogLinesIsBounded(t *testing.T) {
 	simulate(t, func(w *world) {
 		p := w.start("loud", misbehavingROM())

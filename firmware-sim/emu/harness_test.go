@@ -25,13 +25,17 @@ import (
 // compile builds a test ROM on the example's runtime.
 func compile(sources ...string) *emu.ROM {
 	const library, example = "../../link/gba", "../../link/gba/example"
+	args := strings.Fields("-std=gnu99 -Wall -Wextra -Werror -O2 -mthumb -nostartfiles --specs=nosys.specs -Wl,--defsym=end=0x02020000")
+	args = append(args, `-DLH_STORAGE=__attribute__((section(".ewram")))`, "-I"+library, "-I"+example, "-T"+example+"/gba.ld",
+		example+"/crt0.s", example+"/system.c")
+	return build(append(args, sources...)...)
+}
+
+func build(args ...string) *emu.ROM {
 	dir := must(os.MkdirTemp("", "linkhold-rom"))
 	defer os.RemoveAll(dir)
 	elf := filepath.Join(dir, "test.elf")
-	args := strings.Fields("-std=gnu99 -Wall -Wextra -Werror -O2 -mcpu=arm7tdmi -mthumb -nostartfiles --specs=nosys.specs -Wl,--defsym=end=0x02020000")
-	args = append(args, `-DLH_STORAGE=__attribute__((section(".ewram")))`, "-I"+library, "-I"+example, "-T"+example+"/gba.ld",
-		"-o", elf, example+"/crt0.s", example+"/system.c")
-	if out, err := exec.Command("arm-none-eabi-gcc", append(args, sources...)...).CombinedOutput(); err != nil {
+	if out, err := exec.Command("arm-none-eabi-gcc", append(args, "-mcpu=arm7tdmi", "-o", elf)...).CombinedOutput(); err != nil {
 		panic("these tests need gcc-arm-none-eabi and libnewlib-arm-none-eabi: " + err.Error() + "\n" + string(out))
 	}
 	return must(emu.LoadROM(elf))

@@ -70,7 +70,7 @@ static uint16_t on_register(struct GBASIODriver *driver, uint32_t address, uint1
 	return value;
 }
 
-machine *machine_new(const void *rom, size_t size) {
+machine *machine_new(const void *rom, size_t size, bool cartridge) {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, install_logger);
 
@@ -84,7 +84,8 @@ machine *machine_new(const void *rom, size_t size) {
 	m->core->opts.skipBios = true;
 	m->core->setVideoBuffer(m->core, m->pixels, GBA_VIDEO_HORIZONTAL_PIXELS);
 	m->core->addCoreCallbacks(m->core, &(struct mCoreCallbacks){.context = m, .keysRead = on_keys_read});
-	if (!m->core->loadROM(m->core, VFileMemChunk(rom, size))) {
+	struct VFile *file = VFileMemChunk(rom, size);
+	if (!(cartridge ? GBALoadROM(m->gba, file) : m->core->loadROM(m->core, file))) {
 		machine_free(m);
 		return NULL;
 	}

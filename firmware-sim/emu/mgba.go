@@ -19,8 +19,8 @@ const Available = true
 
 type mgba struct{ c *C.machine }
 
-func newMachine(rom []byte) (machine, error) {
-	c := C.machine_new(unsafe.Pointer(&rom[0]), C.size_t(len(rom)))
+func newMachine(rom *ROM) (machine, error) {
+	c := C.machine_new(unsafe.Pointer(&rom.image[0]), C.size_t(len(rom.image)), C.bool(rom.cartridge))
 	if c == nil {
 		return nil, fmt.Errorf("%w: libmgba cannot load it", ErrNotROM)
 	}

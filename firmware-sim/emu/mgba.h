@@ -8,7 +8,7 @@ typedef struct machine machine;
 // Why machine_run returned.
 enum { STOP_FRAME, STOP_TRANSFER, STOP_LOG, STOP_CRASH };
 
-machine *machine_new(const void *rom, size_t size);
+machine *machine_new(const void *rom, size_t size, bool cartridge);
 void machine_free(machine *m);
 void machine_reset(machine *m);
 int machine_run(machine *m);

@@ -23,8 +23,11 @@ const (
 
 // A ROM is a game, which any number of consoles may run.
 type ROM struct {
-	image   []byte
-	symbols map[string]Symbol
+	image []byte
+	// cartridge is set if an ELF file shows where the image runs. Otherwise
+	// libmgba guesses, and takes some small cartridges for multiboot programs.
+	cartridge bool
+	symbols   map[string]Symbol
 	// noSymbols says why symbols is nil.
 	noSymbols error
 }
@@ -38,7 +41,7 @@ type Symbol struct {
 // LoadROM reads a .gba or an .elf file. A .gba takes its symbols from the .elf of the same name, if there is one.
 func LoadROM(path string) (*ROM, error) {
 	rom, err := loadFile(path)
-	if err != nil || rom.symbols != nil {
+	if err != nil || rom.cartridge {
 		return rom, err
 	}
 	beside := strings.TrimSuffix(path, filepath.Ext(path)) + ".elf"
@@ -48,7 +51,7 @@ func LoadROM(path string) (*ROM, error) {
 	case !bytes.HasPrefix(rom.image[headerSize:], twin.image[headerSize:]): // a header is fixed after linking
 		rom.noSymbols = fmt.Errorf("%s is not from the same build as %s; rebuild both", beside, path)
 	default:
-		rom.symbols, rom.noSymbols = twin.symbols, twin.noSymbols
+		rom.cartridge, rom.symbols, rom.noSymbols = twin.cartridge, twin.symbols, twin.noSymbols
 	}
 	return rom, nil
 }
@@ -86,14 +89,19 @@ func ParseROM(data []byte) (*ROM, error) {
 }
 
 func parseImage(image []byte) (*ROM, error) {
-	const branch, fixedAt, fixed = 0xEA, 0xB2, 0x96
 	switch {
 	case len(image) <= headerSize || len(image) > maxROM:
 		return nil, fmt.Errorf("it has %d bytes, and a ROM has from %d bytes to %d MiB", len(image), headerSize+1, maxROM>>20)
-	case image[3] != branch || image[fixedAt] != fixed:
-		return nil, errors.New("it does not start with a cartridge header; unpack it if it is an archive, or run gbafix on a new build")
+	case !hasHeader(image):
+		return nil, errors.New("it does not start with a cartridge header; unpack it if it is an archive")
 	}
 	return &ROM{image: image, noSymbols: errors.New("a ROM's symbols come from its ELF file")}, nil
+}
+
+// hasHeader also takes the blank header of a build that gbafix has not seen.
+func hasHeader(image []byte) bool {
+	const branch, logoEnd, fixedAt, fixed = 0xEA, 0xA0, 0xB2, 0x96
+	return image[3] == branch && (image[fixedAt] == fixed || bytes.Equal(image[4:logoEnd], make([]byte, logoEnd-4)))
 }
 
 func parseELF(data []byte) (*ROM, error) {
@@ -104,16 +112,16 @@ func parseELF(data []byte) (*ROM, error) {
 	if file.Machine != elf.EM_ARM {
 		return nil, fmt.Errorf("the ELF file is for %v, not for ARM", file.Machine)
 	}
-	rom := new(ROM)
-	if rom.image, err = cartridge(file); err != nil {
+	rom := &ROM{cartridge: true}
+	if rom.image, err = layOut(file); err != nil {
 		return nil, err
 	}
 	rom.symbols, rom.noSymbols = symbols(file)
 	return rom, nil
 }
 
-// cartridge lays out the segments that lie in ROM, as objcopy does.
-func cartridge(file *elf.File) (image []byte, err error) {
+// layOut joins the segments that lie in ROM, as objcopy does.
+func layOut(file *elf.File) (image []byte, err error) {
 	for _, segment := range file.Progs {
 		offset := segment.Paddr - romStart
 		if segment.Type != elf.PT_LOAD || segment.Filesz == 0 || offset >= maxROM {

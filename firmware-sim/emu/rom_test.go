@@ -74,6 +74,18 @@ func TestFileThatIsNoROMIsRefusedByName(t *testing.T) {
 	}
 }
 
+func TestROMNeedsAHeaderButNotAFixedOne(t *testing.T) {
+	gba := must(os.ReadFile(exampleGBA))
+	clear(gba[4:0xC0])
+	if _, err := emu.ParseROM(gba); err != nil {
+		t.Errorf("a blank header: %v", err)
+	}
+	gba[0x10] = 'x'
+	if _, err := emu.ParseROM(gba); !errors.Is(err, emu.ErrNotROM) {
+		t.Errorf("a file that only starts like a branch: %v", err)
+	}
+}
+
 func TestExampleHasAValidHeaderChecksumAndNoLogo(t *testing.T) {
 	gba := must(os.ReadFile(exampleGBA))
 	sum := byte(0x19)

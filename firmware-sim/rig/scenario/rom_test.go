@@ -75,6 +75,14 @@ func TestROMAndPlainClientShareARoom(t *testing.T) {
 	}
 }
 
+// Only Linkhold's commands carry the reason.
+func TestROMGetsOnlyTheClassicCommandsUnderCanoFlash(t *testing.T) {
+	for profile, reason := range map[string]string{"linkhold": "unreachable", "canoflash": "none"} {
+		text := fmt.Sprintf("relay: kill\nred: start example\nred: expect log \"trouble %s\" within 40s", reason)
+		play(t, write(t, text), scenario.Options{Profile: profile}).passed(t)
+	}
+}
+
 func TestStatusOfAROMIsTheOneThatItLogs(t *testing.T) {
 	for status, fault := range map[string]string{
 		"failed link_silent":   "cable out",

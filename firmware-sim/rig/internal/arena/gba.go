@@ -15,7 +15,7 @@ import (
 // A GBA is an emulated console whose ROM can be changed.
 type GBA struct {
 	console *Console
-	stall   time.Duration
+	profile Profile
 	tap     *tap
 	machine atomic.Pointer[emu.Console]
 
@@ -31,7 +31,7 @@ func (a *Arena) AddGBA(name string, rom *emu.ROM) (_ *Console, err error) {
 	if c.adapter, err = firmware.New(cfg); err != nil {
 		return nil, err
 	}
-	c.GBA = &GBA{console: c, stall: a.cfg.Profile.stall(), tap: &tap{Adapter: c.adapter, received: c.received}}
+	c.GBA = &GBA{console: c, profile: a.cfg.Profile, tap: &tap{Adapter: c.adapter, received: c.received}}
 	c.game = c.GBA
 	if err := c.GBA.Load(rom); err != nil {
 		c.adapter.Close()
@@ -63,7 +63,7 @@ func (g *GBA) Load(rom *emu.ROM) error {
 }
 
 func (g *GBA) newMachine(rom *emu.ROM) (_ *emu.Console, err error) {
-	c, cfg := g.console, emu.Config{ROM: rom, Adapter: g.tap, Stall: g.stall}
+	c, cfg := g.console, emu.Config{ROM: rom, Adapter: g.profile.front(g.tap), Stall: g.profile.stall()}
 	if rom != nil {
 		cfg.Log = func(line string) { c.Log.Add(c.Name, KindLog, line) }
 		cfg.Notice = func(notice error) { c.Note(KindNotice, "%v", notice) }

@@ -8,6 +8,7 @@ import (
 	firmware "github.com/linkhold/linkhold/firmware-sim"
 	"github.com/linkhold/linkhold/firmware-sim/spi"
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/tick"
 	"github.com/linkhold/linkhold/proto/transport"
 	"github.com/linkhold/linkhold/relay"
 )
@@ -56,6 +57,24 @@ func (p Profile) adapterConfig() firmware.Config {
 		}
 	}
 	return firmware.Config{}
+}
+
+// front is the adapter as a ROM's port gets to see it.
+func (p Profile) front(adapter spi.Adapter) spi.Adapter {
+	if p == CanoFlash {
+		return classicAdapter{adapter}
+	}
+	return adapter
+}
+
+// A classicAdapter knows none of Linkhold's commands, which have a top byte.
+type classicAdapter struct{ spi.Adapter }
+
+func (a classicAdapter) Handle(word tick.Command, payload []byte) ([]byte, bool) {
+	if word>>24 != 0 {
+		return nil, false
+	}
+	return a.Adapter.Handle(word, payload)
 }
 
 // stall is how long the word port holds back a STATUS that follows an event.

@@ -217,9 +217,11 @@ void lh_leave(void);
 /* Starts or ends the match. Only the master's call counts. */
 lh_result lh_set_playing(bool playing);
 
+typedef enum { LH_OTHER_VERSION = 1, LH_MISSING_TYPE, LH_EXTRA_TYPE, LH_CHANGED_TYPE } lh_difference_kind;
+
 /* One way in which this build departs from that of the room last joined. */
 typedef struct {
-    enum { LH_OTHER_VERSION = 1, LH_MISSING_TYPE, LH_EXTRA_TYPE, LH_CHANGED_TYPE } kind;
+    lh_difference_kind kind;
     char name[LH_MAX_BUILD_NAME + 1]; /* the room's version, or the type's name */
 } lh_build_difference;
 

@@ -20,6 +20,7 @@ func TestOurAdapterKeepsEveryRule(t *testing.T) {
 				w.cable.SetLatency(time.Millisecond)
 				w.config.Relay = w.url
 				w.conform(Selection{Long: true}, nil, fmt.Sprintf(`^%d ok, 0 with a warning, 0 failed, 0 skipped`, len(rules)+3))
+				time.Sleep(time.Second) // for the last goodbye to arrive; a hold is far longer
 				if rooms := w.relay.Rooms(); len(rooms) > 0 {
 					w.Errorf("%d rooms were left behind", len(rooms))
 				}
@@ -80,8 +81,7 @@ func TestEachRuleCatchesFirmwareThatBreaksIt(t *testing.T) {
 					w.Fatal("no broken firmware is written for this rule")
 				}
 				w.config.Relay = w.url
-				out := w.conform(Selection{Only: r.name, Long: true}, ErrFailed, `^FAIL +`+r.name+` `, `^What to do: see to it that`)
-				w.Log(out)
+				w.Log(w.conform(Selection{Only: r.name, Long: true}, ErrFailed, `^FAIL +`+r.name+` `, `^What to do: see to it that`))
 			})
 		})
 	}

@@ -116,14 +116,20 @@ func (c console) do(word tick.Command, payload []byte) {
 	c.expect(!c.strict || len(answer) == 0, "the answer to %s has %d bytes, and should have none", nameOf(word), len(answer))
 }
 
-func read[T any](c console, word tick.Command, payload []byte, parse func([]byte) (T, error)) T {
+// read asks for a record. A strict console encodes it again, to compare every byte.
+func read[T any](c console, word tick.Command, payload []byte, parse func([]byte) (T, error), encode func([]byte, T) []byte) T {
 	answer := c.ask(word, payload)
 	record, err := parse(answer)
 	c.expect(err == nil, "%w", err)
-	if r, ok := any(record).(interface{ Append([]byte) []byte }); ok && c.strict && c.err == nil {
-		c.expectPrefix(word, answer, r.Append(nil))
+	if c.strict && c.err == nil {
+		c.expectPrefix(word, answer, encode(nil, record))
 	}
 	return record
+}
+
+// readRecord is read for a type of package tick, which encodes itself.
+func readRecord[T interface{ Append([]byte) []byte }](c console, word tick.Command, payload []byte, parse func([]byte) (T, error)) T {
+	return read(c, word, payload, parse, func(b []byte, record T) []byte { return record.Append(b) })
 }
 
 func (c console) expectPrefix(word tick.Command, answer, want []byte) {
@@ -132,11 +138,11 @@ func (c console) expectPrefix(word tick.Command, answer, want []byte) {
 	}
 }
 
-func (c console) status() tick.Status { return read(c, tick.CmdStatus, nil, tick.ParseStatus) }
-func (c console) report() tick.Report { return read(c, tick.CmdReport, nil, tick.ParseReport) }
-func (c console) roster() tick.Roster { return read(c, tick.CmdRoster, nil, tick.ParseRoster) }
+func (c console) status() tick.Status { return readRecord(c, tick.CmdStatus, nil, tick.ParseStatus) }
+func (c console) report() tick.Report { return readRecord(c, tick.CmdReport, nil, tick.ParseReport) }
+func (c console) roster() tick.Roster { return readRecord(c, tick.CmdRoster, nil, tick.ParseRoster) }
 func (c console) roomInfo() tick.RoomInfo {
-	return read(c, tick.CmdRoomInfo, nil, tick.ParseRoomInfo)
+	return readRecord(c, tick.CmdRoomInfo, nil, tick.ParseRoomInfo)
 }
 
 func (c console) explain() string { return string(bytes.ToValidUTF8(c.ask(tick.CmdExplain, nil), nil)) }

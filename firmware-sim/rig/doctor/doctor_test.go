@@ -53,6 +53,7 @@ func TestSixteenMillisecondsAnExchangeFailNoTickAndNameTheLatencyTimer(t *testin
 func TestTheTimerAdviceNamesThePortsOwnSetting(t *testing.T) {
 	for _, c := range []struct{ port, system, want string }{
 		{"/dev/ttyUSB7", "linux", "/sys/bus/usb-serial/devices/ttyUSB7/latency_timer"},
+		{"/dev/ttyACM0", "linux", "if it has one"},
 		{"COM3", "windows", "Device Manager under Ports, COM3"},
 	} {
 		if got := timerAdvice(c.port, c.system); !strings.Contains(got, c.want) {
@@ -99,7 +100,7 @@ func TestAFaultAtTheRelayIsNamed(t *testing.T) {
 		err             error
 		direct, through string
 	}{
-		"nobody there": {func(w *world) { w.url.Addr = "10.0.0.9:7420" }, ErrFailed, `^FAIL +udp(?s:.*)^FAIL +tcp(?s:.*)open port 7420`, `^FAIL +relay .*10.0.0.9`},
+		"nobody there": {func(w *world) { w.url.Addr = "10.0.0.9:7420" }, ErrFailed, `^FAIL +udp(?s:.*)^FAIL +tcp(?s:.*)open port 7420`, `^\.\.\. +relay .*30 s\nFAIL +relay .*10.0.0.9`},
 		"wrong pin":    {func(w *world) { w.url.Pin = otherPin }, ErrFailed, `^ok +udp(?s:.*)^FAIL +tls(?s:.*)current URL`, `^FAIL +tls`},
 		"no pin":       {func(w *world) { w.url.Pin = "" }, ErrFailed, `^FAIL +tls(?s:.*)\?pin=`, `^FAIL +tls`},
 		"forged token": {func(w *world) { w.url.Token = "s3cret" }, ErrFailed, `^ok +tls.*\nFAIL +token(?s:.*)device add`, `^ok +tls.*\nFAIL +token`},
@@ -194,7 +195,8 @@ func TestASeatedConsoleKeepsItsSeat(t *testing.T) {
 		w.config.Relay = w.url // the same device, so that the relay could mistake the doctor for it
 		w.diagnose(nil, `^ok +adapter .*has a seat`, `^Through the adapter:`, `^ok +token`)
 		w.conform(Selection{}, ErrFailed, `^FAIL +session`)
-		time.Sleep(10 * time.Second)
+		// Ticks keep the player from showing as idle, which would move the revision.
+		c.poll(10*time.Second, func() bool { c.tick(tick.Fragment{}); return false })
 		if r := c.report(); c.err != nil || !r.InRoom || r.Revision != revision || c.roomInfo().Code != code {
 			w.Errorf("the room changed: %+v, %v", r, c.err)
 		}

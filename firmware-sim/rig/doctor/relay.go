@@ -158,7 +158,7 @@ func (e *exam) checkToken(node transport.URL) bool {
 		return e.fail("token", finding, advice)
 	}
 	defer own.Close()
-	o := e.connect(console{script: &script{ctx: e.ctx}, to: ownAdapter{own}}, false, connectPatience)
+	o := e.connect(console{script: &script{ctx: e.ctx}, to: ownAdapter{own}}, false)
 	switch {
 	case node.Token == "":
 		return e.judgeAdmission(o, "guests, so the URL needs no token", true)

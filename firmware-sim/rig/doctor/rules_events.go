@@ -32,7 +32,7 @@ func (c console) sendEvent(operation uint32, data []byte) {
 }
 
 func (c console) nextEvent(taken uint32) tick.Event {
-	return read(c, tick.CmdReliableGet, tick.AppendReceipt(nil, taken), tick.ParseEvent)
+	return readRecord(c, tick.CmdReliableGet, tick.AppendReceipt(nil, taken), tick.ParseEvent)
 }
 
 func (c console) awaitEvent(taken uint32) (event tick.Event) {

@@ -34,7 +34,7 @@ func checkIdleRoomInfo(t *trial) {
 func checkIdleTick(t *trial) {
 	const guardMicroseconds = 500
 	for _, word := range []tick.Command{tick.CmdTick, tick.CmdTick | guardMicroseconds<<8} {
-		answer := read(t.console, word, tick.AppendTick(nil, new(tick.Fragment)), tick.ParseTickAnswer)
+		answer := readRecord(t.console, word, tick.AppendTick(nil, new(tick.Fragment)), tick.ParseTickAnswer)
 		t.expect(answer.From == proto.NoSlot, "the sender is %d, not FF", answer.From)
 		t.expect(answer.Fragment.Seq() == 0 && answer.EventsWaiting == 0, "it has a fragment, or counts events")
 	}
@@ -46,7 +46,7 @@ func checkIdleEvent(t *trial) {
 }
 
 func checkIdentity(t *trial) {
-	id := read(t.console, tick.CmdIdentify, nil, tick.ParseIdentity)
+	id := readRecord(t.console, tick.CmdIdentify, nil, tick.ParseIdentity)
 	t.expect(id.BootID != 0, "the boot id is 0")
 	t.expect(id == t.in.adapter.identity, "it was %+v, and is now %+v", t.in.adapter.identity, id)
 }

@@ -102,7 +102,7 @@ func checkPlan(t *trial) {
 	t.join(proto.Join{Mode: proto.ModeRestore, Terms: new(proto.Terms)})
 	r := t.report()
 	t.expect(r.PlanOffered, "REPORT offers no plan, and has the refusal %s", r.JoinRefusal.String())
-	plan := read(t.console, tick.CmdPlan, nil, tick.ParsePlan)
+	plan := read(t.console, tick.CmdPlan, nil, tick.ParsePlan, tick.AppendPlan)
 	t.expect(bytes.Equal(plan.Data, saved), "the plan's %d bytes are not the %d that were saved", len(plan.Data), len(saved))
 	t.request(1, proto.Request{Kind: proto.Forget})
 }
@@ -150,7 +150,7 @@ func checkDifference(t *trial) {
 	t.expect(r.JoinRefusal == proto.VersionMismatch, "the refusal is %s, not version_mismatch", r.JoinRefusal.String())
 	var got []proto.Difference
 	for i := range r.Differences {
-		got = append(got, read(t.console, tick.CmdDifference.With(i), nil, tick.ParseDifference))
+		got = append(got, read(t.console, tick.CmdDifference.With(i), nil, tick.ParseDifference, tick.AppendDifference))
 	}
 	t.expect(slices.Equal(got, ours.Diff(theirs)), "the differences are %q, not %q", got, ours.Diff(theirs))
 }

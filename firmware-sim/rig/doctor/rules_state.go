@@ -25,11 +25,11 @@ var stateRules = []rule{
 }
 
 func (c console) tick(f tick.Fragment) tick.TickAnswer {
-	return read(c, tick.CmdTick, tick.AppendTick(nil, &f), tick.ParseTickAnswer)
+	return readRecord(c, tick.CmdTick, tick.AppendTick(nil, &f), tick.ParseTickAnswer)
 }
 
 func (c console) wideTick() tick.WideAnswer {
-	return read(c, tick.CmdWideTick, make([]byte, len(tick.Fragment{})), tick.ParseWideAnswer)
+	return readRecord(c, tick.CmdWideTick, make([]byte, len(tick.Fragment{})), tick.ParseWideAnswer)
 }
 
 func (c console) sendState(seq uint16, message []byte) {

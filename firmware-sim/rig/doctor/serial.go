@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/linkhold/linkhold/proto/tick"
@@ -61,14 +62,14 @@ func (e *exam) sample(a *adapter) (delays []time.Duration, lost int, err error) 
 
 func timerAdvice(port, system string) string {
 	const lower = "lower the USB serial driver's latency timer to 1 ms"
-	switch system {
-	case "linux":
-		if device, err := filepath.EvalSymlinks(port); err == nil {
-			port = device
-		}
-		return fmt.Sprintf(`%s, with "echo 1 | sudo tee /sys/bus/usb-serial/devices/%s/latency_timer"`, lower, filepath.Base(port))
-	case "windows":
-		return fmt.Sprintf("%s, in Device Manager under Ports, %s, Port Settings, Advanced", lower, port)
+	if device, err := filepath.EvalSymlinks(port); err == nil {
+		port = device
 	}
-	return lower + " in the driver's settings, or use a board with USB of its own"
+	switch name := filepath.Base(port); {
+	case system == "linux" && strings.HasPrefix(name, "ttyUSB"):
+		return fmt.Sprintf(`%s, with "echo 1 | sudo tee /sys/bus/usb-serial/devices/%s/latency_timer"`, lower, name)
+	case system == "windows":
+		return fmt.Sprintf("%s, in Device Manager under Ports, %s, Port Settings, Advanced", lower, name)
+	}
+	return lower + " if it has one, or else look for what keeps the adapter or this machine busy"
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/linkhold/linkhold/proto/tick"
 )
 
+// looksStuck is the silence after which the user is told what the doctor waits for.
+const looksStuck = 5 * time.Second
+
 // An outcome is what an adapter says of its attempt to reach the relay.
 type outcome struct {
 	tick.Report
@@ -15,10 +18,13 @@ type outcome struct {
 }
 
 // connect opens a session, waits for its outcome and closes it again.
-func (e *exam) connect(c console, classic bool, patience time.Duration) outcome {
+func (e *exam) connect(c console, classic bool) outcome {
 	defer c.hangUp()
 	c.open(e.game())
-	c.settle(patience)
+	if c.settle(looksStuck) == tick.Connecting && c.err == nil {
+		e.line(waiting, "relay", "no connection yet; an adapter tries for 30 s")
+		c.settle(connectPatience - looksStuck)
+	}
 	return observe(c, classic)
 }
 
@@ -38,7 +44,7 @@ func (e *exam) checkThrough(a *adapter) {
 	if a.taken() || c.err != nil {
 		o = observe(c, a.classic())
 	} else {
-		o = e.connect(c, a.classic(), connectPatience)
+		o = e.connect(c, a.classic())
 	}
 	switch {
 	case c.err != nil:

@@ -17,6 +17,7 @@ const (
 	warned  grade = "warn"
 	failed  grade = "FAIL"
 	skipped grade = "skip"
+	waiting grade = "..." // not out yet
 )
 
 // A sheet prints each check as it ends, and keeps the advice for last.
@@ -55,6 +56,10 @@ func (s *sheet) fail(name, finding, advice string) bool {
 
 func (s *sheet) mark(g grade, name, finding string) {
 	s.grades = append(s.grades, g)
+	s.line(g, name, finding)
+}
+
+func (s *sheet) line(g grade, name, finding string) {
 	s.print(fmt.Sprintf("%-4s  %-*s  %s", g, s.nameWidth, name, finding))
 }
 

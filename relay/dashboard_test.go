@@ -15,6 +15,8 @@ import (
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay"
+	"github.com/linkhold/linkhold/relay/internal/cluster/natstest"
 )
 
 // patience bounds a wait for the browser. It is no measure of speed.
@@ -26,8 +28,9 @@ type page struct {
 	browser context.Context
 }
 
-func newPage(t *testing.T) *page {
-	cfg := hostConfig(t)
+func newPage(t *testing.T) *page { return newPageOf(t, hostConfig(t)) }
+
+func newPageOf(t *testing.T, cfg relay.Config) *page {
 	cfg.Open, cfg.Hold, cfg.Limits.Silence = true, 10*time.Minute, time.Hour
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
@@ -71,11 +74,11 @@ func (p *page) await(condition string) {
 	}
 }
 
-func node(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
+func element(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
 
 func (p *page) awaitText(selector, text string) {
 	p.Helper()
-	p.await(fmt.Sprintf("%s?.checkVisibility() && %[1]s.innerText.includes(%q)", node(selector), text))
+	p.await(fmt.Sprintf("%s?.checkVisibility() && %[1]s.innerText.includes(%q)", element(selector), text))
 }
 
 func (p *page) click(selector string) {
@@ -144,15 +147,15 @@ func TestTheDashboardFollowsARoomAndKeepsNamesText(t *testing.T) {
 	for _, text := range []string{name, params, "<i>game</i>", "3 of 4 seats", "WebSocket"} {
 		p.awaitText("#rooms", text)
 	}
-	equal(t, p.value(node("#rooms :is(img, script, i)")), "null")
+	equal(t, p.value(element("#rooms :is(img, script, i)")), "null")
 
 	blue.conn.Abort()
 	red.conn.Send(event(1, "x"))
 	p.awaitText("#away", "1")
 	p.awaitText("#rooms", "backlog 1 of 1024")
-	p.await(node("#drops-chart rect.drops:not([height='0'])"))
+	p.await(element("#drops-chart rect.drops:not([height='0'])"))
 	p.awaitText(".held", " s")
-	p.await(fmt.Sprintf("parseInt(%s.innerText) < parseInt(%q)", node(".held"), p.value(node(".held")+".innerText")))
+	p.await(fmt.Sprintf("parseInt(%s.innerText) < parseInt(%q)", element(".held"), p.value(element(".held")+".innerText")))
 
 	p.confirm("#rooms tbody tr:last-child button:last-child", "Kick green")
 	equal(t, awaitFrame[proto.Error](t, green).Code, 10)
@@ -165,13 +168,31 @@ func TestTheDashboardFollowsARoomAndKeepsNamesText(t *testing.T) {
 	p.awaitText("#room-count", "0")
 }
 
+func TestTheDashboardShowsNodesAndOwners(t *testing.T) {
+	nats := natstest.Start(t)
+	asNode := func(name string) relay.Config {
+		cfg := hostConfig(t)
+		cfg.NATS, cfg.NodeName = relay.NATS{URL: natstest.URL, Replicas: 1}, name
+		cfg.DialNATS(natstest.NewWire(t, nats))
+		return cfg
+	}
+	owner := newPageOf(t, asNode("<b>east</b>"))
+	owner.join("red", proto.Join{})
+	p := newPageOf(t, asNode("west")).open()
+	p.awaitText("#nodes", "west")
+	p.awaitText("#nodes", "<b>east</b>")
+	p.awaitText("#rooms", "<b>east</b>")
+	equal(t, owner.relay.Close(), nil)
+	p.awaitText("#rooms", "west")
+}
+
 func TestTheDashboardSearchesRooms(t *testing.T) {
 	p := newPage(t).open()
 	p.join("red", proto.Join{})
 	p.join("blue", proto.Join{})
 	p.awaitText("#rooms", "blue")
 	p.do(chromedp.SendKeys(chromedp.CSS("#search"), "BLU"))
-	p.await(node("#rooms") + ".tBodies.length === 1")
+	p.await(element("#rooms") + ".tBodies.length === 1")
 	p.awaitText("#rooms", "blue")
 }
 
@@ -186,7 +207,7 @@ func TestTheDashboardsFormsManageGamesDevicesAndBans(t *testing.T) {
 
 	p.submit("#add-device", "red", "home")
 	p.awaitText("#invitation", "The relay URL of red")
-	equal(t, p.value(node("#invitation-url")+".value"), must(p.admin.Invite(t.Context(), "red"))(t).URL)
+	equal(t, p.value(element("#invitation-url")+".value"), must(p.admin.Invite(t.Context(), "red"))(t).URL)
 	p.click("#invitation button")
 	p.confirm("#devices button:last-child", "Revoke red")
 	p.awaitText("#devices", "revoked")

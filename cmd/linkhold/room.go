@@ -16,16 +16,13 @@ func init() { commands = append(commands, newRoomCommand) }
 const roomHeader = "CODE\tGAME\tSTATE\tSEATS\tAWAY\tBACKLOG\tAGE\tNODE\tPARAMS"
 
 func newRoomCommand() *cobra.Command {
-	group := newAdminGroup("room", "Look into a running relay's rooms, close them and kick players", "",
-		newAdminCommand("list", "List the rooms, oldest first", listRooms, showList("There is no room.", roomHeader, roomRow)),
+	list := newAdminCommand("list", "List the rooms, oldest first", listRooms, showList("There is no room.", roomHeader, roomRow))
+	list.Flags().String("game", "", "only rooms of the game with this `name` or key")
+	return newAdminGroup("room", "Look into a running relay's rooms, close them and kick players", "", list,
 		newAdminCommand("show CODE", "Show a room's seats", findRoom, showRoom),
 		newAdminCommand("close CODE", "End a room and tell its players", closeRoom, showClosed),
 		newAdminCommand("kick CODE SLOT", "Take a player's seat away", kickSeat, showKicked),
 	)
-	for _, cmd := range group.Commands() {
-		cmd.Flags().String("game", "", "only rooms of the game with this `name` or key")
-	}
-	return group
 }
 
 func listRooms(cmd *cobra.Command, admin *relay.Admin, _ []string) ([]relay.Room, error) {
@@ -33,7 +30,7 @@ func listRooms(cmd *cobra.Command, admin *relay.Admin, _ []string) ([]relay.Room
 }
 
 func findRoom(cmd *cobra.Command, admin *relay.Admin, args []string) (relay.Room, error) {
-	return admin.Room(cmd.Context(), flagText(cmd, "game"), args[0])
+	return admin.Room(cmd.Context(), args[0])
 }
 
 func closeRoom(cmd *cobra.Command, admin *relay.Admin, args []string) (relay.Room, error) {

@@ -33,6 +33,7 @@ type member struct {
 	seat    *check.Seat
 
 	sent, received atomic.Int64
+	connects       atomic.Int64
 	states         [8]atomic.Int64 // by sender
 }
 
@@ -81,10 +82,17 @@ func (p *party) add(cfg firmware.Config) {
 }
 
 func (m *member) see(event link.Event) {
-	if message, ok := event.(link.Message); ok && message.Reliable {
-		m.received.Add(1)
-	} else if ok {
-		m.states[message.From].Add(1)
+	switch event := event.(type) {
+	case link.Message:
+		if event.Reliable {
+			m.received.Add(1)
+		} else {
+			m.states[event.From].Add(1)
+		}
+	case link.Status:
+		if event.Connection == link.Connected {
+			m.connects.Add(1)
+		}
 	}
 }
 

@@ -105,18 +105,14 @@ func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
 
 // Rooms returns the rooms, oldest first: all, or those of the game with this name or key.
 func (c *Client) Rooms(ctx context.Context, game string) ([]Room, error) {
-	return c.rooms(ctx, game, "")
-}
-
-func (c *Client) rooms(ctx context.Context, game, search string) ([]Room, error) {
-	rooms, err := call[[]Room](ctx, c, http.MethodGet, "rooms?search="+url.QueryEscape(search), nil)
+	rooms, err := call[[]Room](ctx, c, http.MethodGet, "rooms", nil)
 	return slices.DeleteFunc(rooms, func(r Room) bool { return game != "" && r.Game != game && r.GameKey != game }), err
 }
 
-// Room returns the room with a code. The game may be empty.
-func (c *Client) Room(ctx context.Context, game, code string) (Room, error) {
+// Room returns the room with a code.
+func (c *Client) Room(ctx context.Context, code string) (Room, error) {
 	code = strings.NewReplacer(" ", "", "-", "").Replace(code)
-	rooms, err := c.rooms(ctx, game, code)
+	rooms, err := call[[]Room](ctx, c, http.MethodGet, "rooms?search="+url.QueryEscape(code), nil)
 	switch rooms = slices.DeleteFunc(rooms, func(r Room) bool { return r.Code != code }); {
 	case err != nil:
 		return Room{}, err

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -80,6 +82,11 @@ type subject struct {
 	codes []string
 }
 
+func newSubject(t *testing.T) *subject {
+	nats := natstest.Start(t)
+	return &subject{tenant: newTenant(t, nats), nats: nats}
+}
+
 func (s *subject) Commit(b *store.Batch) error {
 	for id, c := range b.Rooms {
 		if c.Record != nil && s.rooms.get(id) == nil {
@@ -104,10 +111,7 @@ func (s *subject) Reopen() store.Contents {
 }
 
 func TestJetStreamKeepsTheContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) storetest.Subject {
-		nats := natstest.Start(t)
-		return &subject{tenant: newTenant(t, nats), nats: nats}
-	})
+	storetest.Run(t, func(t *testing.T) storetest.Subject { return newSubject(t) })
 }
 
 func TestOnlyARoomsLastOwnerCanWriteIt(t *testing.T) {
@@ -132,10 +136,26 @@ func TestOnlyARoomsLastOwnerCanWriteIt(t *testing.T) {
 	})
 }
 
+func TestAWriteThatWasFrozenSparesALaterSnapshot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		nats, early, late := natstest.Start(t), storetest.Sample().Snapshots[0], storetest.Sample().Snapshots[0]
+		key, old, next := store.KeyOf(early.Snapshot), newTenant(t, nats), newTenant(t, nats)
+		late.Data = []byte("late")
+		check(t, old.commitSnapshot(t.Context(), key, store.SnapshotWrite{Snapshot: &early}))
+		old.cancel() // it renews no more
+		time.Sleep(staleAfter)
+		check(t, next.commitSnapshot(t.Context(), key, store.SnapshotWrite{Snapshot: &late}))
+
+		err := old.commitSnapshot(t.Context(), key, store.SnapshotWrite{Snapshot: &early})
+		if got, _ := next.Snapshot(t.Context(), key); !errors.Is(err, errStale) || string(got.Data) != "late" {
+			t.Fatalf("got %v, and the snapshot %q", err, got.Data)
+		}
+	})
+}
+
 func TestARoomsLogStaysShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		nats, want := natstest.Start(t), store.Contents{Rooms: []seat.Stored{storetest.Room(1)}}
-		s := &subject{tenant: newTenant(t, nats), nats: nats}
+		s, want := newSubject(t), store.Contents{Rooms: []seat.Stored{storetest.Room(1)}}
 		check(t, s.Commit(storetest.BatchOf(want)))
 		for range 2 * mostChanges {
 			check(t, s.Commit(store.NewBatch(storetest.Step(&want.Rooms[0], 1))))

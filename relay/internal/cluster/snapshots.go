@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -46,17 +47,29 @@ func snapshotSubject(key store.SnapshotKey) string {
 	return snapshotPrefix + token(key.Game, key.Device)
 }
 
+// snapshotPut stores s or, for nil, its absence.
+func (n *Node) snapshotPut(key store.SnapshotKey, s *store.Snapshot) put {
+	p := put{subject: snapshotSubject(key), ttl: n.cfg.SnapshotAge + time.Second}
+	if s != nil {
+		p.value = storedSnapshot{s.RoomID, s.Slot, s.Epoch, s.Barred, s.Saved, s.Data}
+	}
+	return p
+}
+
 func (n *Node) commitSnapshot(ctx context.Context, key store.SnapshotKey, w store.SnapshotWrite) error {
-	p := put{subject: snapshotSubject(key), after: n.snapshots.get(key), anyway: !w.Amends, ttl: time.Second}
-	if w.Amends && p.after == 0 {
+	p := n.snapshotPut(key, w.Snapshot)
+	if p.after = n.snapshots.get(key); w.Amends && p.after == 0 {
 		return nil
 	}
-	if s := w.Snapshot; s != nil {
-		p.value, p.ttl = storedSnapshot{s.RoomID, s.Slot, s.Epoch, s.Barred, s.Saved, s.Data}, n.cfg.SnapshotAge+time.Second
-	}
 	seq, _, err := n.stream.write(ctx, p)
-	// A conflict means that the device has since saved on another node.
-	if err != nil && !errors.Is(err, errConflict) {
+	// A conflict means that the device has saved on another node, which an amendment must spare.
+	switch conflict := errors.Is(err, errConflict); {
+	case conflict && w.Amends:
+		err = nil
+	case conflict:
+		seq, err = n.overwrite(ctx, p)
+	}
+	if err != nil {
 		return err
 	}
 	if w.Snapshot == nil {
@@ -64,6 +77,17 @@ func (n *Node) commitSnapshot(ctx context.Context, key store.SnapshotKey, w stor
 	}
 	n.snapshots.set(key, seq)
 	return nil
+}
+
+// overwrite replaces only what was there while the lease was fresh, and so nothing that a room's next owner wrote.
+func (n *Node) overwrite(ctx context.Context, p put) (uint64, error) {
+	old, err := last[*storedSnapshot](ctx, n.stream, p.subject)
+	if err = cmp.Or(err, n.Err()); err != nil {
+		return 0, err
+	}
+	p.after = old.seq
+	seq, _, err := n.stream.write(ctx, p)
+	return seq, err
 }
 
 // Snapshot returns a device's snapshot, on whichever node it was saved, or nil.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -18,6 +19,9 @@ const URL = "nats://10.0.0.100:4222"
 // Start starts a server with JetStream and no socket, unless configure changes that. It stops with the test.
 func Start(t testing.TB, configure ...func(*server.Options)) *server.Server {
 	t.Helper()
+	// The NATS client pools timers, and one from another test's virtual time is fatal. Two collections empty a pool.
+	runtime.GC()
+	runtime.GC()
 	options := &server.Options{DontListen: true, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true}
 	for _, change := range configure {
 		if change != nil {

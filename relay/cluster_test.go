@@ -42,7 +42,7 @@ func TestStateCrossesNodesWithoutTheStore(t *testing.T) {
 }
 
 func TestRefusalsCrossNodes(t *testing.T) {
-	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+	inCluster(t, nil, func(_ *testing.T, a, b, _ node) {
 		red := a.connect("red", 3).join(proto.Join{Players: 2})
 		blue, stranger := b.connect("blue", 3), b.guest("stranger", 3)
 		stranger.Game = "other"
@@ -104,7 +104,7 @@ func TestAHundredPlayersMatchmakingAtOnceFillTheirRooms(t *testing.T) {
 func TestASnapshotIsRestoredAndForgottenThroughAnyNode(t *testing.T) {
 	for name, lose := range map[string]func(a node){"the owner lives": func(node) {}, "the owner died": func(a node) { a.kill(); wait(takeover) }} {
 		t.Run(name, func(t *testing.T) {
-			inCluster(t, nil, func(t *testing.T, a, b, c node) {
+			inCluster(t, nil, func(_ *testing.T, a, b, c node) {
 				peers := spread(a, b)
 				red, blue := peers[0], peers[1]
 				red.send(proto.SetState{Playing: true}, proto.Request{Seq: 1, Kind: proto.SnapshotsOn})

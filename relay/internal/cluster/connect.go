@@ -87,7 +87,7 @@ func awaitStream(ctx context.Context, conn *nats.Conn, replicas int) (s stream, 
 		if s.Stream, err = openStream(ctx, s.js, replicas); err == nil {
 			return s, checkStream(s.CachedInfo().Config, replicas)
 		}
-		named, passing := explain(err, replicas)
+		passing, named := explain(err, replicas)
 		if !passing || time.Now().After(giveUp) || !pause(ctx, 250*time.Millisecond) {
 			return s, named
 		}
@@ -110,8 +110,8 @@ func openStream(ctx context.Context, js jetstream.JetStream, replicas int) (jets
 	})
 }
 
-// explain names the cause, and says whether it may pass while NATS starts.
-func explain(err error, replicas int) (named error, passing bool) {
+// explain says whether a cause may pass while NATS starts, and names it.
+func explain(err error, replicas int) (passing bool, named error) {
 	const noPeers, notClustered = 10005, 10074
 	var code jetstream.ErrorCode
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
@@ -119,11 +119,11 @@ func explain(err error, replicas int) (named error, passing bool) {
 	}
 	switch code {
 	case jetstream.JSErrCodeJetStreamNotEnabled, jetstream.JSErrCodeJetStreamNotEnabledForAccount:
-		return errors.New("JetStream is turned off on this NATS server or for this account; start nats-server with --jetstream"), false
+		return false, errors.New("JetStream is turned off on this NATS server or for this account; start nats-server with --jetstream")
 	case noPeers, notClustered:
-		return fmt.Errorf("NATS has too few servers for %d replicas (%w); add servers, or lower --nats-replicas", replicas, err), code == noPeers
+		return code == noPeers, fmt.Errorf("NATS has too few servers for %d replicas (%w); add servers, or lower --nats-replicas", replicas, err)
 	}
-	return fmt.Errorf("JetStream is not available (%w); more than half of the NATS servers must be running", err), true
+	return true, fmt.Errorf("JetStream is not available (%w); more than half of the NATS servers must be running", err)
 }
 
 func checkStream(c jetstream.StreamConfig, replicas int) error {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// framesUp come before each press. They are two ticks, so the ROM has
-	// heard from its adapter whatever the line above waited for.
+	// framesUp come before each press. They are two ticks, so a ROM that
+	// uses the wide tick has heard whatever the line above waited for.
 	framesUp   = 6
 	framesDown = 3
 	// A mashed key stays down for up to this many frames.

@@ -172,6 +172,7 @@ func TestPageShowsNamesAsTextAndNoRestartForAnOutsideRelay(t *testing.T) {
 	_ = guest.Declare(proto.Build{Version: "1", Types: []proto.MessageType{{Name: "runner", Hash: 1}, {Name: "gem", Hash: 1}, {Name: "table", Hash: 1}}})
 	must(guest.Match(t.Context(), link.RoomOptions{Players: 4}))
 	b.shows(on("red", ".seats"), name)
+	b.shows("#timeline", "sees "+name+" arrive")
 	b.shoot("two")
 	guest.Close()
 	b.shows("#timeline", "sees "+name+" gone")
@@ -196,5 +197,6 @@ func TestPageFindsTheNextRunAndShowsItsNotices(t *testing.T) {
 	b.shows(on("green", ".notice"), "not a GBA ROM")
 	b.shows(on("cyan", ".log"), "status connected")
 	b.until(`!document.querySelector("#offline").checkVisibility()`)
+	b.until(`document.querySelector("` + on("pink", "canvas") + `").getBoundingClientRect().bottom <= document.querySelector("main").getBoundingClientRect().bottom`)
 	b.shoot("eight")
 }

@@ -64,6 +64,11 @@ func (c *Console) narrateRoom(was, now link.Room) {
 			c.narrateSeat(now, seat, "back")
 		}
 	}
+	for _, seat := range now.Seats {
+		if before, ok := was.Seat(seat.Slot); seat.Slot != now.Slot && (!ok || before.Generation != seat.Generation) {
+			c.narrateSeat(now, seat, "arrive")
+		}
+	}
 	if now.IsMaster() && !was.IsMaster() {
 		c.Note(KindChange, "is master")
 	}

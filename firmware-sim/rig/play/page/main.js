@@ -69,6 +69,7 @@ function showPicture(picture) {
 function choose(number) {
   if (number > cards.length) return;
   cards.forEach((card, i) => (card.chosen = number === 0 || number === i + 1));
+  cards[number - 1]?.canvas.scrollIntoView({ block: "nearest" });
   sendKeys();
 }
 

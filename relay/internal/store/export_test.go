@@ -9,6 +9,9 @@ const (
 	RegistrySchema = registrySchema
 )
 
-var Schemas = len(migrations)
+var (
+	Schemas  = len(migrations)
+	CheckWAL = checkWAL
+)
 
 func (s *SQLite) DB() *sql.DB { return s.db }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -9,9 +10,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // The files that a store keeps in its folder.
@@ -63,7 +66,7 @@ func Open(dir string) (_ *SQLite, _ Contents, err error) {
 	}
 	s, err := openWriter(path, version)
 	if err != nil {
-		return nil, Contents{}, fmt.Errorf("opening the store %s: %w", path, err)
+		return nil, Contents{}, unusable(path, err)
 	}
 	s.lock = lock
 	for _, room := range contents.Rooms {
@@ -81,20 +84,27 @@ func Exists(dir string) bool {
 // inspect reads a store through a connection that cannot change it.
 func inspect(path string) (version int, contents Contents, err error) {
 	size, err := fileSize(path)
-	walSize, walErr := fileSize(path + "-wal")
+	wal, walErr := os.ReadFile(path + "-wal")
 	switch {
-	case err != nil || walErr != nil:
-		return 0, Contents{}, fmt.Errorf("reading the store: %w", errors.Join(err, walErr))
-	case size == 0 && walSize > 0:
+	case err != nil || walErr != nil && !errors.Is(walErr, fs.ErrNotExist):
+		return 0, Contents{}, fmt.Errorf("reading the store: %w", cmp.Or(err, walErr))
+	case size == 0 && len(wal) > 0:
 		return 0, Contents{}, damaged(path, errors.New("only its -wal file is left"))
 	case size == 0:
 		return 0, Contents{}, nil
 	}
+	if err := checkWAL(wal); err != nil {
+		return 0, Contents{}, damaged(path, err)
+	}
 	// Even a reader would make a -wal file if it were not told that there is none.
 	options := "mode=ro"
-	if walSize == 0 {
+	if len(wal) == 0 {
 		options += "&immutable=1"
 	}
+	return read(path, options)
+}
+
+func read(path, options string) (version int, contents Contents, err error) {
 	defer os.Remove(path + "-shm")
 	db, err := openDatabase(path, options)
 	if err != nil {
@@ -108,10 +118,26 @@ func inspect(path string) (version int, contents Contents, err error) {
 	if err == nil && version > 0 {
 		contents, err = load(db, version)
 	}
-	if err != nil {
-		return 0, Contents{}, damaged(path, err)
+	switch {
+	case err == nil:
+		return version, contents, nil
+	case blamesTheSystem(err):
+		return 0, Contents{}, unusable(path, err)
 	}
-	return version, contents, nil
+	return 0, Contents{}, damaged(path, err)
+}
+
+// blamesTheSystem tells an error that says nothing of the store, such as a
+// full disk's: the advice for a damaged store would throw a good one away.
+func blamesTheSystem(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains([]int{
+		sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_NOMEM,
+	}, failure.Code()&0xFF)
+}
+
+func unusable(path string, cause error) error {
+	return fmt.Errorf("the store %s cannot be opened (%w); check that its disk has space, that its folder is writable, and that no other program has it open", path, cause)
 }
 
 func damaged(path string, cause error) error {

@@ -88,6 +88,8 @@ func (s *SQLite) Commit(b *Batch) error {
 		return w.err
 	})
 	if err != nil {
+		// The WAL may be what filled the disk. After a checkpoint the next try writes over it.
+		_, _ = s.db.Exec("PRAGMA wal_checkpoint")
 		return err
 	}
 	for id, change := range b.Rooms {

@@ -72,6 +72,9 @@ func (c *Client) Match(ctx context.Context, o RoomOptions) (Room, error) {
 // Join takes a seat in the room with that code, which may have spaces and dashes in it.
 func (c *Client) Join(ctx context.Context, code string) (Room, error) {
 	digits := strings.Join(strings.FieldsFunc(code, isCodeSeparator), "")
+	if digits == "" {
+		return Room{}, errorf(proto.Malformed, "the room code is missing; give its %d digits", proto.CodeLength)
+	}
 	if len(digits) != proto.CodeLength || strings.Trim(digits, "0123456789") != "" {
 		return Room{}, errorf(proto.Malformed, "%.20q is not a room code, which has %d digits", code, proto.CodeLength)
 	}
@@ -91,7 +94,11 @@ func (c *Client) enterWith(ctx context.Context, mode proto.JoinMode, o RoomOptio
 }
 
 func (c *Client) enterRoom(ctx context.Context, join proto.Join) (Room, error) {
-	if err := c.inSeatLane(ctx, func() error { return c.enter(ctx, join) }); err != nil {
+	err := c.inSeatLane(ctx, func() error {
+		_, err := c.enter(ctx, join)
+		return err
+	})
+	if err != nil {
 		return Room{}, err
 	}
 	return c.currentRoom()
@@ -102,25 +109,29 @@ func (c *Client) inSeatLane(ctx context.Context, takeSeat func() error) error {
 	return c.inLane(ctx, c.seatLane, takeSeat, func() { _ = c.leave() })
 }
 
-// enter heeds ctx only until the join is sent.
-func (c *Client) enter(ctx context.Context, join proto.Join) error {
+// enter returns how the build departs from the room's. It heeds ctx only until the join is sent.
+func (c *Client) enter(ctx context.Context, join proto.Join) ([]proto.Difference, error) {
 	if _, seated := c.Room(); seated {
-		return ErrSeated
+		return nil, ErrSeated
 	}
 	if err := c.WaitConnected(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	word, payload, err := c.encodeJoin(join)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	report, err := c.perform(word, payload, func(r tick.Report) bool {
 		return !r.JoinPending && r.Connection != tick.Failed
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return c.joinOutcome(join, report)
+	differences, err := c.differences(report.Differences)
+	if err != nil {
+		return nil, err
+	}
+	return differences, c.joinOutcome(join, report, differences)
 }
 
 func (c *Client) encodeJoin(join proto.Join) (tick.Command, []byte, error) {
@@ -137,11 +148,7 @@ func (c *Client) encodeJoin(join proto.Join) (tick.Command, []byte, error) {
 	return tick.CmdJoin, tick.AppendJoin(nil, join), nil
 }
 
-func (c *Client) joinOutcome(join proto.Join, report tick.Report) error {
-	differences, err := c.differences(report.Differences)
-	if err != nil {
-		return err
-	}
+func (c *Client) joinOutcome(join proto.Join, report tick.Report, differences []proto.Difference) error {
 	if report.InRoom && differences != nil {
 		c.locked(func() { c.notify(BuildWarning{differences}) })
 	}

@@ -19,6 +19,8 @@ type Plan struct {
 	// Slot is the player's new seat in that room, or NoSlot. NoSeat then says why.
 	Slot   int
 	NoSeat proto.Reason
+	// Differences says how the build departs from the room's, if it does.
+	Differences []proto.Difference
 }
 
 // saves is what the client knows of its snapshots.
@@ -78,7 +80,7 @@ func (c *Client) Forget(ctx context.Context) error {
 // Restore asks for the player's last snapshot and a new seat in its room.
 // If the plan has a seat, load its Data and then call Applied.
 func (c *Client) Restore(ctx context.Context) (Plan, error) {
-	var plan proto.Plan
+	var plan Plan
 	err := c.inSeatLane(ctx, func() (err error) {
 		plan, err = c.restore(ctx)
 		return err
@@ -86,19 +88,20 @@ func (c *Client) Restore(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Data: plan.Data, RoomID: plan.RoomID, Slot: slotNumber(plan.Slot), NoSeat: plan.NoSeat}, nil
+	return plan, nil
 }
 
-func (c *Client) restore(ctx context.Context) (plan proto.Plan, err error) {
+func (c *Client) restore(ctx context.Context) (_ Plan, err error) {
 	if c.locked(func() { err = c.checkUnblocked() }); err != nil {
-		return plan, err
+		return Plan{}, err
 	}
-	if err := c.enter(ctx, proto.Join{Mode: proto.ModeRestore, Terms: new(proto.Terms)}); err != nil {
-		return plan, err
+	differences, err := c.enter(ctx, proto.Join{Mode: proto.ModeRestore, Terms: new(proto.Terms)})
+	if err != nil {
+		return Plan{}, err
 	}
-	plan, err = query(c, tick.CmdPlan, tick.ParsePlan)
+	plan, err := query(c, tick.CmdPlan, tick.ParsePlan)
 	c.locked(func() { c.saves.planEpoch = plan.Epoch })
-	return plan, err
+	return Plan{Data: plan.Data, RoomID: plan.RoomID, Slot: slotNumber(plan.Slot), NoSeat: plan.NoSeat, Differences: differences}, err
 }
 
 // Applied says that the game has loaded its plan. Until then the other players

@@ -184,7 +184,7 @@ func TestSilentLinkIsReportedAndEndsTheBridge(t *testing.T) {
 		}
 		red.want(`{"event":"status","status":"reconnecting","reason":"link_silent","failed_ticks":30,"message":"the cable is pulled…"}`,
 			`{"event":"delivery","id":"m1","result":"lost"}`,
-			`{"event":"status","status":"failed","reason":"link_silent","failed_ticks":600,…`)
+			`{"event":"status","status":"failed","reason":"link_silent","failed_ticks":600,…,"retry":true}`)
 	})
 }
 
@@ -242,6 +242,31 @@ func TestProgramThatSleepsFor15SecondsLosesNothing(t *testing.T) {
 	})
 }
 
+type slowWriter struct{ io.Writer }
+
+func (s slowWriter) Write(line []byte) (int, error) {
+	time.Sleep(100 * time.Millisecond)
+	return s.Writer.Write(line)
+}
+
+func TestProgramThatReadsSlowerThanStateComesStillGetsItsAnswers(t *testing.T) {
+	linktest.Run(t, func(w *linktest.World) {
+		red := start(w, w.NewAdapter("red"), nil)
+		blue := start(w, w.NewAdapter("blue"), func(cfg *bridge.Config) { cfg.Out = slowWriter{cfg.Out} })
+		script := []string{`{"op":"match"}`, `{"op":"wait","players":2}`}
+		for i := range 400 {
+			script = append(script, fmt.Sprintf(`{"op":"send","text":"x=%d"}`, i))
+		}
+		red.do(script...)
+		blue.do(`{"op":"match"}`)
+		blue.do(`{"op":"send","text":"one","reliable":true}`, `{"op":"send","text":"two","reliable":true}`)
+		w.Sleep(5 * time.Second)
+		if got := blue.read(); strings.Count(got, `"delivered"`) != 2 {
+			w.Errorf("got\n%s", got)
+		}
+	})
+}
+
 func TestStopFreesTheSeatEvenIfNobodyReads(t *testing.T) {
 	linktest.Run(t, func(w *linktest.World) {
 		red, blue := pair(w, false)
@@ -287,7 +312,7 @@ func TestTurnAndKick(t *testing.T) {
 		red.read()
 		red.do(`{"op":"kick","slot":1,"generation":1}`, `{"op":"kick","slot":1}`)
 		red.want(`{"event":"error","reason":"no_such_seat",…`, `{"event":"room",…"departed":[{"slot":1,"generation":…,"reason":"kicked"}]}`)
-		blue.want(`{"event":"status","status":"failed","reason":"kicked",…`)
+		blue.want(`{"event":"status","status":"failed","reason":"kicked","message":"…"}`)
 	})
 }
 
@@ -329,6 +354,20 @@ func TestSnapshotIsSavedRestoredAndForgotten(t *testing.T) {
 	})
 }
 
+func TestPlanThatTheBuildCheckLeavesWithoutASeatListsTheDifferences(t *testing.T) {
+	linktest.Run(t, func(w *linktest.World) {
+		red, blue := pair(w, false)
+		red.do(`{"op":"snapshots","on":true}`)
+		blue.do(`{"op":"save","text":"hp=9"}`)
+		blue.adapter.Reboot()
+		w.Sleep(time.Second)
+		blue = start(w, blue.adapter, nil)
+		blue.do(`{"op":"build","types":{"move":1}}`, `{"op":"restore"}`)
+		blue.withoutStages().want(connecting, connected,
+			`{"event":"plan",…"slot":null,"reason":"version_mismatch",…"text":"hp=9","differences":[{"kind":"extra","name":"move"}]}`)
+	})
+}
+
 func TestChatHasALineForEachChange(t *testing.T) {
 	linktest.Run(t, func(w *linktest.World) {
 		red, blue := pair(w, true)
@@ -336,9 +375,10 @@ func TestChatHasALineForEachChange(t *testing.T) {
 		red.do(`{"op":"state","state":"playing"}`, `{"op":"send","text":"x=1"}`, `{"op":"send","text":"x=1"}`)
 		blue.want(`<red> hi\x1b[2J\n* red left`, "* the match has started", "~ red: x=1")
 		red.read()
-		blue.do("hello", "//me", "/dance", "/start", "/who")
+		blue.do("hello", "//me", "/dance", "/join", "/start", "/who")
 		red.want(`…"text":"hello"}`, `…"text":"/me"}`)
-		blue.want(`! "/dance" is not a command; /help lists them`, "! only the master may do that", "*   0 red (master)", "*   1 blue (you)")
+		blue.want(`! "/dance" is not a command; /help lists them`, "! the room code is missing; give its 6 digits",
+			"! only the master may do that", "*   0 red (master)", "*   1 blue (you)")
 
 		red.adapter.CutNetwork(true)
 		w.Sleep(6 * time.Second)

@@ -44,10 +44,10 @@ type chat struct {
 	// inviting is set until the person has been told how to get into a room.
 	inviting bool
 	room     link.Room
-	// names outlast their seats, as events do.
-	names  [proto.MaxSeats]string
-	states [proto.MaxSeats]string
-	lines  []string
+	// senders outlast their seats, as events do.
+	senders [proto.MaxSeats]link.Seat
+	states  [proto.MaxSeats]string
+	lines   []string
 }
 
 func (*chat) parse(line []byte) (operation, error) {
@@ -138,10 +138,7 @@ func (c *chat) describeStatus(s link.Status) {
 
 // describeMessage shows state only if it is text and new, since a game repeats it on every tick.
 func (c *chat) describeMessage(m link.Message) {
-	name, text := c.names[m.From], string(m.Data)
-	if name == "" {
-		name = displayName(link.Seat{Slot: m.From})
-	}
+	name, text := c.senderOf(m), string(m.Data)
 	switch {
 	case m.Reliable && utf8.ValidString(text):
 		c.say("<%s> %s", name, text)
@@ -151,6 +148,14 @@ func (c *chat) describeMessage(m link.Message) {
 		c.states[m.From] = text
 		c.say("~ %s: %s", name, text)
 	}
+}
+
+func (c *chat) senderOf(m link.Message) string {
+	seat := c.senders[m.From]
+	if seat.Generation != 0 && seat.Generation != m.Generation {
+		return fmt.Sprintf("an earlier player in slot %d", m.From)
+	}
+	return displayName(link.Seat{Slot: m.From, Name: seat.Name})
 }
 
 func displayName(s link.Seat) string {
@@ -171,7 +176,7 @@ func (c *chat) describeRoom(room link.Room) {
 		c.describeMatch(before)
 	}
 	for _, s := range room.Seats {
-		c.names[s.Slot] = displayName(s)
+		c.senders[s.Slot] = s
 	}
 }
 

@@ -24,6 +24,7 @@ type statusEvent struct {
 	Reason      string `json:"reason,omitempty"`
 	FailedTicks int    `json:"failed_ticks,omitempty"`
 	Message     string `json:"message,omitempty"`
+	Retry       bool   `json:"retry,omitempty"`
 }
 
 type stageEvent struct {
@@ -91,6 +92,7 @@ type planEvent struct {
 	Slot   *int   `json:"slot"`
 	Reason string `json:"reason,omitempty"`
 	payload
+	Differences []difference `json:"differences,omitempty"`
 }
 
 type deliveryEvent struct {
@@ -117,6 +119,7 @@ type errorEvent struct {
 	Line        int             `json:"line,omitempty"`
 	ID          json.RawMessage `json:"id,omitempty"`
 	Differences []difference    `json:"differences,omitempty"`
+	Retry       bool            `json:"retry,omitempty"`
 
 	cause string // Message, without the line's number
 }
@@ -145,7 +148,7 @@ func wireEvent(event any) any {
 	case link.Message:
 		return messageEvent{"message", e.From, e.Generation, e.Reliable, newPayload(e.Data)}
 	case link.Plan:
-		return planEvent{"plan", e.RoomID, optionalSlot(e.Slot), reasonName(e.NoSeat), newPayload(e.Data)}
+		return planEvent{"plan", e.RoomID, optionalSlot(e.Slot), reasonName(e.NoSeat), newPayload(e.Data), newDifferences(e.Differences)}
 	case link.Left:
 		return leftEvent{"left"}
 	case link.BuildWarning:
@@ -161,6 +164,7 @@ func newStatusEvent(s link.Status) statusEvent {
 	if s.Err != nil {
 		e.Message = s.Err.Error()
 	}
+	e.Retry = s.Connection == link.Failed && s.Reason.Retry()
 	return e
 }
 
@@ -208,11 +212,16 @@ func newErrorEvent(op operation, err error) errorEvent {
 		e.Message = fmt.Sprintf("line %d: %v", op.line, err)
 	}
 	if refusal, ok := errors.AsType[*link.Error](err); ok {
-		for _, d := range refusal.Differences {
-			e.Differences = append(e.Differences, difference{d.Kind.String(), d.Name})
-		}
+		e.Differences, e.Retry = newDifferences(refusal.Differences), refusal.Reason.Retry()
 	}
 	return e
+}
+
+func newDifferences(differences []proto.Difference) (out []difference) {
+	for _, d := range differences {
+		out = append(out, difference{d.Kind.String(), d.Name})
+	}
+	return out
 }
 
 func newWarning(err error) errorEvent {

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/linkhold/linkhold/link"
+	"github.com/linkhold/linkhold/proto"
 )
 
 // An output is the one goroutine that prints. When nobody reads, it blocks,
@@ -44,6 +45,7 @@ func (o *output) run() {
 	for {
 		own, more := o.relayUntilOwn()
 		if !more {
+			o.relay(context.Background())
 			o.writeStatus(*o.final)
 			return
 		}
@@ -65,20 +67,29 @@ func (o *output) relayUntilOwn() (own any, more bool) {
 
 // relay prints the client's events until there are none and ctx or the client has ended.
 func (o *output) relay(ctx context.Context) {
-	for {
+	// State comes last, and never runs out for a slow reader. Once it has gone round, there is nothing else.
+	for states := 0; states <= proto.MaxSeats; {
 		event, err := o.client.Next(ctx)
 		if err != nil {
 			return
 		}
-		status, isStatus := event.(link.Status)
-		switch {
-		case !isStatus:
-			o.write(event)
-		case status.Connection == link.Failed || status.Connection == link.Disconnected:
-			o.final = &status
-		default:
-			o.writeStatus(status)
+		if m, ok := event.(link.Message); ok && !m.Reliable && ctx.Err() != nil {
+			states++
+		} else {
+			states = 0
 		}
+		o.show(event)
+	}
+}
+
+func (o *output) show(event link.Event) {
+	switch status, isStatus := event.(link.Status); {
+	case !isStatus:
+		o.write(event)
+	case status.Connection == link.Failed || status.Connection == link.Disconnected:
+		o.final = &status
+	default:
+		o.writeStatus(status)
 	}
 }
 

@@ -104,3 +104,22 @@ func FuzzChatShowsTextAsText(f *testing.F) {
 		}
 	})
 }
+
+func TestChatCreditsNoEventToASlotsNextPlayer(t *testing.T) {
+	var c chat
+	c.render(link.Room{Code: "123456", Seats: []link.Seat{{Slot: 1, Name: "green", Generation: 8}}})
+	for generation, want := range map[uint32]string{7: "<an earlier player in slot 1> hi\n", 8: "<green> hi\n"} {
+		if got := c.render(link.Message{From: 1, Generation: generation, Reliable: true, Data: []byte("hi")}); string(got) != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnErrorSaysWhetherRetryingCanHelp(t *testing.T) {
+	for reason, want := range map[proto.Reason]bool{proto.RelayFull: true, proto.RoomPlaying: false} {
+		out := jsonLines{}.render(newErrorEvent(operation{}, &link.Error{Reason: reason}))
+		if bytes.Contains(out, []byte(`"retry":true`)) != want {
+			t.Errorf("got %s", out)
+		}
+	}
+}

@@ -53,6 +53,12 @@ func TestResumingDoesNotRenewAStall(t *testing.T) {
 		wait(time.Second).expectOf("e: e", "blue: event a from 101", "blue: error 10")
 }
 
+func TestAStalledSeatThatResumesIsAwayForItsStallAgain(t *testing.T) {
+	newTable(t, "red blue").detailed().send("red", 1, "a").wait(6*time.Second).skip().
+		drop("blue").resume("blue").
+		expectOf("red:", "red: detail of 1 timeout for 29s", "red: detail of 1 stalled for 29s")
+}
+
 func TestResumingOftenDoesNotPutOffAStall(t *testing.T) {
 	tb := newTable(t, "red blue").send("red", 1, "a")
 	for range 40 {

@@ -137,6 +137,10 @@ func (r *Room) reconnect(s *seat, conn Conn, token proto.SeatToken) {
 	r.hangUp(s.conn, proto.Why{Reason: proto.Replaced})
 	s.conn, s.token, s.diff, s.resumed = conn, token, nil, true
 	// Only an acknowledgement ends a stall, or resuming would renew its deadline for ever.
+	if s.stalled && s.away != proto.Stalled {
+		s.away = proto.Stalled
+		r.sendOthers(s, r.peerDetail(s))
+	}
 	if s.present() || s.stalled {
 		r.note(Resumed, s, proto.NoReason)
 		r.greet(s)

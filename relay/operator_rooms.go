@@ -141,7 +141,7 @@ func (r *room) reportLocked() Room {
 	return report
 }
 
-func (r *room) reportSeat(s seat.SeatView, master uint8) Seat {
+func (r *room) reportSeat(s seat.Occupant, master uint8) Seat {
 	report := Seat{
 		Slot: s.Slot, Generation: s.Generation, Name: s.Name, Account: s.Account, Master: s.Slot == master, Idle: s.Idle, Behind: s.Behind,
 		Device: auth.Identity{Account: s.Account, Device: s.Device}.DeviceName(),

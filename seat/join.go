@@ -64,7 +64,7 @@ func (r *Room) freeSlot() uint8 {
 func (r *Room) takeSeat(slot uint8, n Newcomer) *seat {
 	r.record.Generation = max(r.record.Generation+1, 1)
 	r.seats[slot] = &seat{
-		SeatRecord: SeatRecord{Player: n.Player, Slot: slot, Generation: r.record.Generation, TokenHash: sha256.Sum256(n.Token[:])},
+		StoredSeat: StoredSeat{Player: n.Player, Slot: slot, Generation: r.record.Generation, TokenHash: sha256.Sum256(n.Token[:])},
 		Cursor:     Cursor{Head: r.nextEvent},
 		conn:       n.Conn,
 		token:      n.Token,

@@ -174,7 +174,7 @@ func (m *model) apply(t *rapid.T, e seat.Effects) {
 	}
 	seats := m.room.View(m.now).Seats
 	m.players = slices.DeleteFunc(m.players, func(p *player) bool {
-		return !slices.ContainsFunc(seats, func(s seat.SeatView) bool { return s.Generation == p.generation })
+		return !slices.ContainsFunc(seats, func(s seat.Occupant) bool { return s.Generation == p.generation })
 	})
 }
 

@@ -40,7 +40,7 @@ type Record struct {
 	Turn       Turn
 	// Clocked is set once a playing room has had a turn.
 	Clocked bool
-	Seats   []SeatRecord
+	Seats   []StoredSeat
 }
 
 // A Turn is the room's latest turn. It is running while Limit is not 0.
@@ -58,8 +58,8 @@ type Player struct {
 	Name    string
 }
 
-// A SeatRecord is the part of a seat that seldom changes.
-type SeatRecord struct {
+// A StoredSeat is the part of a seat that seldom changes.
+type StoredSeat struct {
 	Player
 	Slot       uint8
 	Generation uint32
@@ -122,7 +122,7 @@ func (s Snapshot) Plan(why proto.Reason) proto.Plan {
 func (r *Room) fullRecord() *Record {
 	record := r.record
 	for s := range r.occupied() {
-		record.Seats = append(record.Seats, s.SeatRecord)
+		record.Seats = append(record.Seats, s.StoredSeat)
 	}
 	return &record
 }

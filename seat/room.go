@@ -45,9 +45,9 @@ type Room struct {
 	dirty struct{ record, progress bool }
 }
 
-// A seat is a SeatRecord and a Cursor, which are stored, and what a restart forgets.
+// A seat is a StoredSeat and a Cursor, which are stored, and what a restart forgets.
 type seat struct {
-	SeatRecord
+	StoredSeat
 	Cursor
 
 	conn    Conn
@@ -86,7 +86,7 @@ func Load(rules Rules, stored Stored, now time.Time) *Room {
 	r.record.Seats = nil
 	for _, record := range stored.Record.Seats {
 		r.seats[record.Slot] = &seat{
-			SeatRecord: record,
+			StoredSeat: record,
 			Cursor:     stored.Progress.Cursors[record.Slot],
 			away:       proto.RelayRestarting,
 			awaySince:  now,

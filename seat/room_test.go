@@ -132,7 +132,9 @@ func TestStateGoesToTheOtherConnectedPlayers(t *testing.T) {
 func BenchmarkForward(b *testing.B) {
 	room := seat.New(seat.Rules{Backlog: 1}, seat.Setup{Capacity: proto.MaxSeats}, 0)
 	for conn := range seat.Conn(proto.MaxSeats) {
-		room.Join(start, seat.Newcomer{Conn: conn + 1})
+		if _, refusal := room.Join(start, seat.Newcomer{Conn: conn + 1}); refusal != proto.NoReason {
+			b.Fatal(refusal)
+		}
 	}
 	frame := proto.Data{State: proto.NewState(0, 0, make([]byte, proto.MaxState))}.Append(nil)
 	b.ReportAllocs()

@@ -28,11 +28,11 @@ type View struct {
 	Master  uint8
 	Turn    proto.Turn
 	Backlog int
-	Seats   []SeatView
+	Seats   []Occupant
 }
 
-// A SeatView is a seat as the room's operator sees it.
-type SeatView struct {
+// An Occupant is a seat as the room's operator sees it.
+type Occupant struct {
 	Player
 	Slot       uint8
 	Generation uint32
@@ -51,7 +51,7 @@ func (r *Room) View(now time.Time) View {
 	r.now = now
 	v := View{Setup: r.record.Setup, Playing: r.record.Playing, Master: r.master, Turn: r.turn(), Backlog: len(r.events)}
 	for s := range r.occupied() {
-		v.Seats = append(v.Seats, SeatView{
+		v.Seats = append(v.Seats, Occupant{
 			Player: s.Player, Slot: s.Slot, Generation: s.Generation, Conn: s.conn,
 			Away: s.away, Left: r.timeLeft(s), Idle: s.idle, Behind: int(r.nextEvent - s.Head),
 		})

@@ -135,8 +135,8 @@ func (s *simulation) watchMasters(ctx context.Context) {
 			continue
 		}
 		for _, room := range running.Rooms() {
-			present := slices.DeleteFunc(room.Seats, func(s seat.SeatView) bool { return s.Away != proto.NoReason })
-			isMaster := func(s seat.SeatView) bool { return s.Slot == room.Master }
+			present := slices.DeleteFunc(room.Seats, func(s seat.Occupant) bool { return s.Away != proto.NoReason })
+			isMaster := func(s seat.Occupant) bool { return s.Slot == room.Master }
 			if (len(present) > 0 || room.Master != proto.NoSlot) && !slices.ContainsFunc(present, isMaster) {
 				s.history.Fault("room %s has master %d among %+v", room.Code, room.Master, present)
 			}
@@ -184,7 +184,7 @@ func (b *bot) disagreement(rooms []seat.View) error {
 	}
 	mine, _ := b.client.Room()
 	i := slices.IndexFunc(rooms, func(r seat.View) bool { return r.ID == mine.ID })
-	same := func(mine link.Seat, real seat.SeatView) bool {
+	same := func(mine link.Seat, real seat.Occupant) bool {
 		return mine.Slot == int(real.Slot) && mine.Name == real.Name && !mine.Away && !mine.Restoring && real.Away == proto.NoReason
 	}
 	if i < 0 || mine.Master != int(rooms[i].Master) || !slices.EqualFunc(mine.Seats, rooms[i].Seats, same) {

@@ -96,7 +96,7 @@ func decodeRecord(id uint32, b []byte) (seat.Record, error) {
 		r.Build.Types = append(r.Build.Types, proto.MessageType{Name: string(t.Name), Hash: t.Hash})
 	}
 	for _, s := range j.Seats {
-		record := seat.SeatRecord{
+		record := seat.StoredSeat{
 			Player: seat.Player{Account: s.Account, Device: s.Device, Name: s.Name},
 			Slot:   s.Slot, Generation: s.Generation, Restoring: s.Restoring, Plan: s.Plan, LastRequest: seat.Seq(s.LastRequest),
 		}

@@ -17,7 +17,7 @@ const Forever = 200 * 365 * 24 * time.Hour
 
 // Room sets every stored field, with bytes that are not UTF-8 where a game may choose them.
 func Room(id uint32) seat.Stored {
-	player := seat.SeatRecord{
+	player := seat.StoredSeat{
 		Player: seat.Player{Account: "account", Device: "device", ID: proto.PlayerID{1, 2, 3, 4, 5, 6, 7, 8}, Name: "bléu"},
 		Slot:   2, Generation: 0xFFFFFFF1, TokenHash: [32]byte{9, 31: 9},
 		Restoring: true, Plan: []byte{0, 0xFF}, LastRequest: seat.Seq{Set: true, Number: 7},
@@ -29,7 +29,7 @@ func Room(id uint32) seat.Stored {
 				Hold: time.Minute, Relaxed: true, Build: proto.Build{Version: "1.\xC0", Types: []proto.MessageType{{Name: "mo\xFFve", Hash: 77}}},
 			},
 			Playing: true, Generation: 0xFFFFFFF2, Snapshots: true, Epoch: 3,
-			Turn: seat.Turn{Number: 5, Slot: 2, Limit: 20 * time.Second}, Clocked: true, Seats: []seat.SeatRecord{player},
+			Turn: seat.Turn{Number: 5, Slot: 2, Limit: 20 * time.Second}, Clocked: true, Seats: []seat.StoredSeat{player},
 		},
 		Progress: seat.Progress{FirstEvent: 10, NextEvent: 12},
 		Events:   []seat.Event{Event(10), Event(11)},

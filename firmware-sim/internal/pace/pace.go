@@ -51,15 +51,15 @@ func (t *Ticks) fit() (period time.Duration, early time.Time, slack time.Duratio
 		return rough, times[last], 0
 	}
 	// beats counts back from the last tick, and allows for missed ones.
-	beats := make([]time.Duration, len(times))
+	beats := make([]int, len(times))
 	for i := last; i > 0; i-- {
-		beats[i-1] = beats[i] + (times[i].Sub(times[i-1])+rough/2)/rough
+		beats[i-1] = beats[i] + int((times[i].Sub(times[i-1])+rough/2)/rough)
 	}
 	half := len(times) / 2
 	period = quantile(each(half, func(i int) time.Duration {
-		return times[i+half].Sub(times[i]) / max(beats[i]-beats[i+half], 1)
+		return times[i+half].Sub(times[i]) / time.Duration(max(beats[i]-beats[i+half], 1))
 	}), 0.5)
-	offsets := each(len(times), func(i int) time.Duration { return times[i].Sub(times[last]) + beats[i]*period })
+	offsets := each(len(times), func(i int) time.Duration { return times[i].Sub(times[last]) + time.Duration(beats[i])*period })
 	earliest := quantile(offsets, 0.1)
 	return period, times[last].Add(earliest), meanDistance(offsets, earliest)
 }

@@ -51,7 +51,8 @@ func (p path) plan() proto.Pace {
 		if late := p.late(n); late >= 0 {
 			ticks.Add(start.Add(beat + late))
 		}
-		if n%10 == 0 {
+		// An adapter reads the clock at least once a second, if it ticks that often.
+		if n%10 == 0 || p.period >= time.Second {
 			delays.Add(p.clock.Add(beat), start.Add(beat+p.delay+p.slow(n/10)))
 		}
 	}

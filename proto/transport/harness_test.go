@@ -184,6 +184,7 @@ type filteredSocket struct {
 }
 
 func (s filteredSocket) WriteTo(p []byte, to net.Addr) (int, error) {
+	s.host.writes.Add(1)
 	if !s.host.passes(len(p)) {
 		return len(p), nil
 	}

@@ -69,3 +69,26 @@ func TestPacedStateGoesEarlyRatherThanHoldAnythingUp(t *testing.T) {
 		})
 	}
 }
+
+func TestAStateTakesItsConnectionsAckAlong(t *testing.T) {
+	inWorld(t, QUIC, func(w *world) {
+		const ticks = 200
+		adapter, relay := w.connect()
+		adapter.received()
+		w.host.writes.Store(0)
+		for range ticks {
+			relay.SendState(someState)
+			time.Sleep(2 * time.Millisecond)
+			adapter.SendState(someState)
+			time.Sleep(48 * time.Millisecond)
+		}
+		// Apart they are two packets a tick. Together they are one, unless quic-go's goroutine is quicker than ours.
+		if packets := w.host.writes.Load(); packets > ticks*3/2 {
+			w.Errorf("%d ticks took %d packets", ticks, packets)
+		}
+		adapter.Send(proto.Heartbeat{})
+		if got := relay.received(); len(got) != ticks+1 || got[ticks] != (proto.Heartbeat{}) {
+			w.Errorf("the stream is out of step: got %v", got)
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -146,8 +147,24 @@ func (q *quicCarrier) write(b *batch) error {
 			return err
 		}
 	}
+	if len(b.control) == 0 && len(b.states) > 0 {
+		return q.takeAckAlong()
+	}
 	return nil
 }
+
+// takeAckAlong puts a pending ACK in the packet of the datagram just queued, and so
+// saves it a packet of its own. quic-go does that only for a stream that has
+// something to send, so this offers the stream a byte and then allows it none.
+func (q *quicCarrier) takeAckAlong() error {
+	_, err := q.stream.WriteWithLimit(unsentByte, func(int) int { return 0 })
+	if errors.Is(err, quic.ErrWriteLimitReached) {
+		return nil
+	}
+	return err
+}
+
+var unsentByte = []byte{0}
 
 // The peer ends the connection when it has read to the end of the stream.
 // Ending it here would discard what is still on its way.

@@ -47,7 +47,7 @@ func peer(name, title string, start func(bench.Settings) (string, error), connec
 			return bench.Report{}, err
 		}
 		defer server.Kill()
-		return load.Run(ctx, server, func(context.Context) (bench.Player, error) { return connect(server.Address) })
+		return load.Run(ctx, server, func(context.Context, int) (bench.Player, error) { return connect(server.Address) })
 	}}
 }
 
@@ -74,6 +74,12 @@ func choose(list string) (chosen []contender, err error) {
 }
 
 func serveAs(name string) error {
+	switch name {
+	case asRelay:
+		return bench.ServeRelay(os.Stdin, os.Stdout)
+	case asJetStream:
+		return bench.Serve(os.Stdin, os.Stdout, startJetStream)
+	}
 	chosen, err := choose(name)
 	if err != nil {
 		return err

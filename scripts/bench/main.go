@@ -1,19 +1,15 @@
-// Command bench runs one load in turn against Linkhold, nats-server with TLS and
-// a plain UDP fan-out, each in a process of its own, and prints the ratios as
-// Markdown. docs/performance.md explains the figures.
+// Command bench measures Linkhold beside other servers, and beside itself at
+// another size or as a cluster. Every server has a process of its own. It prints
+// tables in Markdown, which docs/performance.md explains.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,16 +17,34 @@ import (
 
 	"github.com/linkhold/linkhold/firmware-sim/rig/bench"
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/proto/transport"
 )
+
+const usage = `Usage: go run . [FLAGS] [TABLE...]
+
+Tables:
+  peers   Linkhold, nats-server with TLS and a plain UDP fan-out (the default)
+  scale   a tenth of the players, then all of them
+  hop     state through one relay, and through two nodes of a cluster
+  events  events stored by one relay, and by a cluster on three NATS servers
+
+Flags:
+`
+
+var tables = map[string]func(plan, context.Context) error{
+	"peers": plan.peers, "scale": plan.scale, "hop": plan.hop, "events": plan.events,
+}
 
 // A plan is what the flags ask for.
 type plan struct {
 	bench.Load
-	sizes    []int
-	only     string
-	rounds   int
-	procs    int
-	profiles string
+	sizes      []int
+	contenders []contender
+	transport  transport.Transport
+	eventRates []int
+	rounds     int
+	procs      int
+	profiles   string
 }
 
 func main() {
@@ -41,89 +55,70 @@ func main() {
 }
 
 func run() error {
-	p := plan{Load: bench.DefaultLoad(), sizes: []int{2, 4, 8}}
-	flag.IntVar(&p.Players, "players", 400, "how many players")
-	flag.IntVar(&p.TickHz, "tick-hz", p.TickHz, "ticks a second")
-	flag.DurationVar(&p.Duration, "duration", 5*time.Second, "how long to measure each server")
-	flag.DurationVar(&p.WarmUp, "warm-up", p.WarmUp, "how long to play before that")
-	flag.Func("room-sizes", "the `sizes` to measure (default 2,4,8)", p.setSizes)
-	flag.StringVar(&p.only, "only", "", "measure only these `servers`, of "+strings.Join(names(), ","))
-	flag.IntVar(&p.rounds, "rounds", 1, "measure each server this often, and keep its run with the median CPU time")
-	flag.IntVar(&p.procs, "procs", 1, "GOMAXPROCS of each server")
-	flag.StringVar(&p.profiles, "profiles", "", "`folder` for each server's CPU profile")
+	p := defineFlags()
 	serve := flag.String("serve", "", "be this `server`; the command starts itself so")
 	flag.Parse()
 	if *serve != "" {
 		return serveAs(*serve)
 	}
-	if flag.NArg() > 0 || p.rounds < 1 || p.procs < 1 {
-		return errors.New("it takes no arguments, and -rounds and -procs must be at least 1; see -help")
+	if p.rounds < 1 || p.procs < 1 {
+		return errors.New("-rounds and -procs must be at least 1")
+	}
+	wanted := flag.Args()
+	if len(wanted) == 0 {
+		wanted = []string{"peers"}
+	}
+	for _, name := range wanted {
+		if tables[name] == nil {
+			return fmt.Errorf("there is no table %q; use peers, scale, hop or events, after the flags", name)
+		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return p.run(ctx)
-}
-
-func (p *plan) setSizes(list string) error {
-	p.sizes = nil
-	for text := range strings.SplitSeq(list, ",") {
-		size, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil || size < proto.MinSeats || size > proto.MaxSeats {
-			return fmt.Errorf("%q is not a number from %d to %d", text, proto.MinSeats, proto.MaxSeats)
-		}
-		p.sizes = append(p.sizes, size)
-	}
-	return nil
-}
-
-func (p plan) run(ctx context.Context) error {
-	chosen, err := choose(p.only)
-	if err != nil {
-		return err
-	}
-	writeHeader(os.Stdout)
-	for _, p.RoomSize = range p.sizes {
-		reports, err := p.compare(ctx, chosen)
-		if err != nil {
+	for _, name := range wanted {
+		if err := tables[name](*p, ctx); err != nil {
 			return err
 		}
-		writeRows(os.Stdout, chosen, reports)
+		fmt.Println()
 	}
 	return nil
 }
 
-// compare takes the servers in turn within each round, so that a slow minute falls on them all.
-func (p plan) compare(ctx context.Context, chosen []contender) (map[string]bench.Report, error) {
-	runs := map[string][]bench.Report{}
-	for round := range p.rounds {
-		for _, c := range chosen {
-			fmt.Fprintf(os.Stderr, "rooms of %d, round %d: %s\n", p.RoomSize, round+1, c.title)
-			report, err := p.measure(ctx, c)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.title, err)
-			}
-			runs[c.name] = append(runs[c.name], report)
-		}
+func defineFlags() *plan {
+	const mostEvents = 100_000
+	p := &plan{Load: bench.DefaultLoad(), sizes: []int{2, 4, 8}, contenders: contenders, transport: transport.WebSocket, eventRates: []int{500, 1000, 2000, 4000}}
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, usage)
+		flag.PrintDefaults()
 	}
-	medians := map[string]bench.Report{}
-	for name, reports := range runs {
-		slices.SortFunc(reports, func(a, b bench.Report) int { return cmp.Compare(*a.MicrosPerFrame, *b.MicrosPerFrame) })
-		medians[name] = reports[len(reports)/2]
-	}
-	return medians, nil
+	flag.IntVar(&p.Players, "players", 400, "how many players")
+	flag.IntVar(&p.TickHz, "tick-hz", p.TickHz, "ticks a second")
+	flag.DurationVar(&p.Duration, "duration", 5*time.Second, "how long to measure each run")
+	flag.DurationVar(&p.WarmUp, "warm-up", p.WarmUp, "how long to play before that")
+	flag.Func("room-sizes", "the `sizes` to measure (default 2,4,8)", numbers(&p.sizes, proto.MinSeats, proto.MaxSeats))
+	flag.Func("only", "for peers, only these `servers`, of "+strings.Join(names(), ","), func(list string) (err error) {
+		p.contenders, err = choose(list)
+		return err
+	})
+	flag.Var(&p.transport, "transport", "for the other tables, `quic or wss`")
+	flag.Func("event-rates", "for events, the `rates` a second that all players offer together (default 500,1000,2000,4000)", numbers(&p.eventRates, 1, mostEvents))
+	flag.IntVar(&p.rounds, "rounds", 1, "make each run this often, and print the median and the range")
+	flag.IntVar(&p.procs, "procs", 1, "GOMAXPROCS of each server")
+	flag.StringVar(&p.profiles, "profiles", "", "`folder` for each server's CPU and heap profile")
+	return p
 }
 
-func (p plan) measure(ctx context.Context, c contender) (bench.Report, error) {
-	if p.profiles != "" {
-		p.Profile = filepath.Join(p.profiles, fmt.Sprintf("%s-%d.prof", c.name, p.RoomSize))
+// numbers makes the parser of a flag that takes a list with commas.
+func numbers(into *[]int, least, most int) func(string) error {
+	return func(list string) error {
+		*into = nil
+		for text := range strings.SplitSeq(list, ",") {
+			n, err := strconv.Atoi(strings.TrimSpace(text))
+			if err != nil || n < least || n > most {
+				return fmt.Errorf("%q is not a number from %d to %d", text, least, most)
+			}
+			*into = append(*into, n)
+		}
+		return nil
 	}
-	report, err := c.measure(ctx, p.Load, func() *exec.Cmd {
-		cmd := exec.Command(os.Args[0], "-serve", c.name)
-		cmd.Env, cmd.Stderr = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(p.procs)), os.Stderr
-		return cmd
-	})
-	if err == nil && report.StatesDelivered == 0 {
-		err = errors.New("no state was delivered")
-	}
-	return report, cmp.Or(err, report.Err())
 }

@@ -29,17 +29,20 @@ func startNATS(bench.Settings) (address string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true,
-		TLS: true, TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}}, TLSTimeout: natsPatience.Seconds(),
-	})
+	url, err := runNATS(server.Options{TLS: true, TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}}, TLSTimeout: natsPatience.Seconds()})
+	return url + " " + base64.StdEncoding.EncodeToString(cert.Certificate[0]), err
+}
+
+func runNATS(options server.Options) (url string, err error) {
+	options.Host, options.Port, options.NoLog, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true, true
+	s, err := server.NewServer(&options)
 	if err != nil {
 		return "", err
 	}
 	if s.Start(); !s.ReadyForConnections(natsPatience) {
 		return "", errors.New("nats-server did not start")
 	}
-	return s.ClientURL() + " " + base64.StdEncoding.EncodeToString(cert.Certificate[0]), nil
+	return s.ClientURL(), nil
 }
 
 func newCertificate() (tls.Certificate, error) {

@@ -2,38 +2,83 @@ package main
 
 import (
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/linkhold/linkhold/firmware-sim/rig/bench"
 )
 
-var columns = []string{
-	"Room", "Server", "CPU µs a frame", "Over NATS", "Cores: server, load",
-	"Latency ms: mean, p99", "Updates a second", "KiB a connection", "Over NATS",
+func printHeader(columns ...any) {
+	printRow(columns...)
+	fmt.Println(strings.Repeat("| --- ", len(columns)) + "|")
 }
 
-func writeHeader(w io.Writer) {
-	writeRow(w, columns...)
-	fmt.Fprintln(w, strings.Repeat("| --- ", len(columns))+"|")
-}
-
-func writeRow(w io.Writer, cells ...string) { fmt.Fprintln(w, "|", strings.Join(cells, " | "), "|") }
-
-func writeRows(w io.Writer, chosen []contender, reports map[string]bench.Report) {
-	for _, c := range chosen {
-		r, base := reports[c.name], reports[yardstick]
-		writeRow(w, fmt.Sprint(r.RoomSize), c.title,
-			fmt.Sprintf("%.1f", *r.MicrosPerFrame), ratio(r.MicrosPerFrame, base.MicrosPerFrame),
-			fmt.Sprintf("%.2f, %.2f", *r.RelayCores, r.LoadCores),
-			fmt.Sprintf("%.1f, %.0f", r.StateLatency.Mean, r.StateLatency.P99), fmt.Sprintf("%.1f", r.UpdatesPerPeerHz),
-			fmt.Sprintf("%.1f", *r.BytesPerConnection/1024), ratio(r.BytesPerConnection, base.BytesPerConnection))
+func printRow(cells ...any) {
+	for _, cell := range cells {
+		fmt.Print("| ", cell, " ")
 	}
+	fmt.Println("|")
 }
 
-func ratio(value, base *float64) string {
-	if base == nil {
+// A figure has one value from each round.
+type figure []float64
+
+func (s series) figure(of func(bench.Report) float64) (f figure) {
+	for _, report := range s {
+		f = append(f, of(report))
+	}
+	return f
+}
+
+func cpuPerFrame(r bench.Report) float64  { return *r.MicrosPerFrame }
+func relayCores(r bench.Report) float64   { return *r.RelayCores }
+func natsCores(r bench.Report) float64    { return r.NATSCores }
+func loadCores(r bench.Report) float64    { return r.LoadCores }
+func meanLatency(r bench.Report) float64  { return r.StateLatency.Mean }
+func worstLatency(r bench.Report) float64 { return r.StateLatency.P99 }
+func updates(r bench.Report) float64      { return r.UpdatesPerPeerHz }
+
+// Figures are combined round by round, since only runs that are close in time compare.
+func (f figure) combine(g figure, how func(a, b float64) float64) (result figure) {
+	for round := range min(len(f), len(g)) {
+		result = append(result, how(f[round], g[round]))
+	}
+	return result
+}
+
+func (f figure) over(g figure) figure {
+	return f.combine(g, func(a, b float64) float64 { return a / b })
+}
+func (f figure) minus(g figure) figure {
+	return f.combine(g, func(a, b float64) float64 { return a - b })
+}
+
+// microsEach turns cores into the CPU time of each of the things that happen at a rate.
+func (f figure) microsEach(rate figure) figure {
+	return f.combine(rate, func(cores, perSecond float64) float64 { return cores * 1e6 / perSecond })
+}
+
+func (f figure) median(decimals int) string {
+	if len(f) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.2f", *value / *base)
+	sorted := slices.Sorted(slices.Values(f))
+	return fmt.Sprintf("%.*f", decimals, (sorted[len(f)/2]+sorted[(len(f)-1)/2])/2)
+}
+
+// spread is the median, and the range if there is one.
+func (f figure) spread(decimals int) string {
+	if len(f) < 2 {
+		return f.median(decimals)
+	}
+	return fmt.Sprintf("%s (%.*f to %.*f)", f.median(decimals), decimals, slices.Min(f), decimals, slices.Max(f))
+}
+
+// medians puts several figures in one cell.
+func (s series) medians(decimals int, of ...func(bench.Report) float64) string {
+	var texts []string
+	for _, one := range of {
+		texts = append(texts, s.figure(one).median(decimals))
+	}
+	return strings.Join(texts, ", ")
 }

@@ -45,16 +45,22 @@ type Config struct {
 // DefaultConfig returns the settings that "linkhold bench" starts from.
 func DefaultConfig() Config { return Config{Load: DefaultLoad(), Game: "bench", EventRate: 0.2} }
 
-func (c Config) check() error {
-	if err := c.Load.check(); err != nil {
-		return err
-	}
-	seconds, named := (c.WarmUp + c.Duration).Seconds(), c.Relay.Addr != ""
-	switch {
+func (c Config) checkRelay() error {
+	switch named := c.Relay.Addr != ""; {
 	case named && (c.Immediate || c.Kill || c.Profile != ""):
 		return errors.New("--immediate, --kill and --profile need a relay that the run starts; leave out --relay")
 	case !named && c.Command == nil:
 		return errors.New("there is neither a relay nor a command to start one")
+	}
+	return nil
+}
+
+func (c Config) check() error {
+	if err := c.Load.check(); err != nil {
+		return err
+	}
+	seconds := (c.WarmUp + c.Duration).Seconds()
+	switch {
 	case c.Game == "" || len(c.Game) > proto.MaxGameKey:
 		return fmt.Errorf("the game key has %d bytes; use 1 to %d", len(c.Game), proto.MaxGameKey)
 	case !within(c.EventRate, maxEventRate):

@@ -11,6 +11,7 @@ import (
 	"github.com/linkhold/linkhold/firmware-sim/rig/internal/check"
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/tick"
+	"github.com/linkhold/linkhold/proto/transport"
 )
 
 // A console is the Player of a real adapter. It gives the adapter its commands
@@ -31,8 +32,8 @@ type console struct {
 	stay *stay // nil outside a room
 }
 
-func (r *run) connect(ctx context.Context) (Player, error) {
-	adapter, err := firmware.New(firmware.Config{Relay: r.url, Transport: r.Transport, Network: r.newHost()})
+func (r *run) connect(ctx context.Context, url transport.URL) (Player, error) {
+	adapter, err := firmware.New(firmware.Config{Relay: url, Transport: r.Transport, Network: r.newHost()})
 	if err != nil {
 		return nil, err
 	}

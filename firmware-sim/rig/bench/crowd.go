@@ -24,7 +24,9 @@ const (
 // A crowd is a Load that is running.
 type crowd struct {
 	Load
-	server  *Server // nil if it is not ours to measure
+	// relays is empty if they are not ours to measure. nats is what a cluster of them stands on.
+	relays, nats servers
+
 	epoch   time.Time
 	players []Player
 	report  Report
@@ -40,21 +42,22 @@ type crowd struct {
 type tally struct {
 	owed    atomic.Int64 // one for each state sent and each of its recipients
 	latency histogram    // of each state delivered
+	events  atomic.Int64 // acknowledged
 }
 
-func newCrowd(l Load, server *Server) *crowd {
-	c := &crowd{Load: l, server: server, epoch: time.Now(), players: make([]Player, l.Players)}
+func newCrowd(l Load, relays, nats servers) *crowd {
+	c := &crowd{Load: l, relays: relays, nats: nats, epoch: time.Now(), players: make([]Player, l.Players)}
 	c.report = Report{Players: l.Players, RoomSize: l.RoomSize, TickHz: l.TickHz}
 	c.ticking, c.stop = context.WithCancel(context.Background())
 	return c
 }
 
 // gather connects and seats the players, and weighs the server before and after each step.
-func (c *crowd) gather(ctx context.Context, connect func(context.Context) (Player, error)) (err error) {
+func (c *crowd) gather(ctx context.Context, connect func(context.Context, int) (Player, error)) (err error) {
 	c.say("connecting %d players", c.Players)
 	c.report.BytesPerConnection, err = c.weigh(c.Players, func() error {
 		return c.each(ctx, func(ctx context.Context, i int) error {
-			p, err := connect(ctx)
+			p, err := connect(ctx, i)
 			if err == nil {
 				c.players[i] = p
 				c.tickers.Go(func() { c.tick(i) })
@@ -65,26 +68,42 @@ func (c *crowd) gather(ctx context.Context, connect func(context.Context) (Playe
 	if err != nil {
 		return err
 	}
+	if _, err := c.relays.ask(question{Kind: askHeap, Profile: c.Profile}); err != nil {
+		return err
+	}
 	c.say("seating them in %d rooms", c.rooms())
 	c.report.BytesPerRoom, err = c.weigh(c.rooms(), func() error {
-		return c.each(ctx, func(ctx context.Context, i int) error { return c.players[i].Join(ctx, i/c.RoomSize) })
+		if err := c.join(ctx, true); err != nil {
+			return err
+		}
+		return c.join(ctx, false)
 	})
 	return err
 }
 
+// join seats either each room's first player or the rest, so that it is known who made the room.
+func (c *crowd) join(ctx context.Context, firsts bool) error {
+	return c.each(ctx, func(ctx context.Context, i int) error {
+		if first := i%c.RoomSize == 0; first != firsts {
+			return nil
+		}
+		return c.players[i].Join(ctx, i/c.RoomSize)
+	})
+}
+
 // weigh returns by how much a step grows the server's memory, for each of count things.
 func (c *crowd) weigh(count int, step func() error) (*float64, error) {
-	if c.server == nil {
+	if len(c.relays) == 0 {
 		return nil, step()
 	}
-	before, err := c.server.ask(question{Kind: askMemory})
+	before, err := c.relays.ask(question{Kind: askMemory})
 	if err != nil {
 		return nil, err
 	}
 	if err := step(); err != nil {
 		return nil, err
 	}
-	after, err := c.server.ask(question{Kind: askMemory})
+	after, err := c.relays.ask(question{Kind: askMemory})
 	return new(float64(after-before) / float64(count)), err
 }
 
@@ -140,25 +159,27 @@ func (c *crowd) receive(state []byte) {
 	}
 }
 
+func (c *crowd) countEvent() {
+	if t := c.tally.Load(); t != nil {
+		t.events.Add(1)
+	}
+}
+
 // play starts the states, which go on until close, and measures them.
 func (c *crowd) play(ctx context.Context) error {
 	c.say("warming up for %v", c.WarmUp)
-	c.playing.Store(true)
+	c.playing.Store(!c.Silent)
 	if !sleep(ctx, c.WarmUp) {
 		return ctx.Err()
 	}
-	if c.server == nil {
-		return c.measure(ctx)
-	}
-	before, err := c.server.ask(question{Kind: askStart, Profile: c.Profile})
-	if err != nil {
+	var relayCPU time.Duration
+	natsCPU, err := c.nats.timeCPU("", func() (err error) {
+		relayCPU, err = c.relays.timeCPU(c.Profile, func() error { return c.measure(ctx) })
 		return err
+	})
+	if err == nil && len(c.relays) > 0 {
+		c.report.setCPU(relayCPU, natsCPU)
 	}
-	if err := c.measure(ctx); err != nil {
-		return err
-	}
-	after, err := c.server.ask(question{Kind: askStop})
-	c.report.setRelayCPU(time.Duration(after - before))
 	return err
 }
 
@@ -181,6 +202,7 @@ func (c *crowd) measure(ctx context.Context) error {
 	r.LoadCores = (cpuTime() - cpu).Seconds() / r.Seconds
 	r.StatesOwed, r.StatesDelivered, r.StateLatency = t.owed.Load(), t.latency.count.Load(), t.latency.summary()
 	r.UpdatesPerPeerHz = float64(r.StatesDelivered) / float64(pairs) / r.Seconds
+	r.EventsPerSecond = float64(t.events.Load()) / r.Seconds
 	return nil
 }
 

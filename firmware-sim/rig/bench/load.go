@@ -22,10 +22,13 @@ type Load struct {
 	Players  int
 	RoomSize int
 	TickHz   int
+	// Silent players tick, and send no state.
+	Silent bool
 	// WarmUp is how long they play before Duration, which alone is measured.
 	WarmUp   time.Duration
 	Duration time.Duration
-	// Profile, if set, is a file for the server's CPU profile.
+	// Profile, if set, is a file for the server's CPU profile. The heap profile
+	// of its idle connections goes beside it, with ".heap" added to the name.
 	Profile string
 	// Progress, if set, is told what is going on, about once a second.
 	Progress func(string)
@@ -46,11 +49,11 @@ type Player interface {
 }
 
 // Run puts the load on a server, with the players that connect makes.
-func (l Load) Run(ctx context.Context, server *Server, connect func(context.Context) (Player, error)) (Report, error) {
+func (l Load) Run(ctx context.Context, server *Server, connect func(ctx context.Context, player int) (Player, error)) (Report, error) {
 	if err := l.check(); err != nil {
 		return Report{}, err
 	}
-	c := newCrowd(l, server)
+	c := newCrowd(l, servers{server}, nil)
 	defer c.close()
 	if err := c.gather(ctx, connect); err != nil {
 		return Report{}, err

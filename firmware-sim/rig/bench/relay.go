@@ -17,6 +17,7 @@ func ServeRelay(in io.Reader, out io.Writer) error {
 	return Serve(in, out, func(s Settings) (string, error) {
 		cfg := relay.DefaultConfig()
 		cfg.Open, cfg.Listen, cfg.DataDir, cfg.Immediate = true, s.Listen, s.Dir, s.Immediate
+		cfg.NATS = relay.NATS{URL: s.NATS, Replicas: s.Replicas}
 		r, err := relay.Start(cfg)
 		if err != nil {
 			return "", err

@@ -30,12 +30,17 @@ type Report struct {
 	EventsDelivered int      `json:"events_delivered"`
 	EventsLost      int      `json:"events_lost"`
 	EventLatency    *Latency `json:"event_latency_ms"`
-	Rejoins         int      `json:"rejoins"`
-	Matchmaking     *Latency `json:"matchmaking_ms"`
+	// EventsPerSecond counts those acknowledged in the measured time.
+	EventsPerSecond float64 `json:"events_per_second"`
+
+	Rejoins     int      `json:"rejoins"`
+	Matchmaking *Latency `json:"matchmaking_ms"`
 
 	// RelayCores and LoadCores are each process's CPU time over the measured time.
 	RelayCores *float64 `json:"relay_cores"`
 	LoadCores  float64  `json:"load_cores"`
+	// NATSCores is the same for all the NATS servers of a Cluster.
+	NATSCores float64 `json:"-"`
 	// MicrosPerFrame is the relay's CPU time over StatesDelivered.
 	MicrosPerFrame     *float64 `json:"relay_cpu_us_per_frame"`
 	BytesPerConnection *float64 `json:"relay_bytes_per_connection"`
@@ -53,10 +58,10 @@ type Recovery struct {
 	Seconds float64 `json:"seconds"`
 }
 
-func (r *Report) setRelayCPU(used time.Duration) {
-	r.RelayCores = new(used.Seconds() / r.Seconds)
+func (r *Report) setCPU(relay, nats time.Duration) {
+	r.RelayCores, r.NATSCores = new(relay.Seconds()/r.Seconds), nats.Seconds()/r.Seconds
 	if r.StatesDelivered > 0 {
-		r.MicrosPerFrame = new(float64(used.Microseconds()) / float64(r.StatesDelivered))
+		r.MicrosPerFrame = new(float64(relay.Microseconds()) / float64(r.StatesDelivered))
 	}
 }
 
@@ -75,7 +80,7 @@ func (r Report) WriteTable(w io.Writer) error {
 	row("Load", "%d players (%d over QUIC), rooms of %d, %d Hz, %.1f s", r.Players, r.OverQUIC, r.RoomSize, r.TickHz, r.Seconds)
 	row("States", "%d of %d delivered, %.1f a second from each peer", r.StatesDelivered, r.StatesOwed, r.UpdatesPerPeerHz)
 	row("State latency", "%v", r.StateLatency)
-	row("Events", "%d sent, %d delivered, %d lost", r.EventsSent, r.EventsDelivered, r.EventsLost)
+	row("Events", "%d sent (%.0f a second), %d delivered, %d lost", r.EventsSent, r.EventsPerSecond, r.EventsDelivered, r.EventsLost)
 	row("Event latency", "%v", r.EventLatency)
 	row("Matchmaking", "%v", r.Matchmaking)
 	if r.Rejoins > 0 {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync/atomic"
@@ -15,9 +16,11 @@ type run struct {
 	id      string
 	url     transport.URL
 	newHost func() transport.Network
-	// server and dir are zero for a named relay.
+	// server and dir are zero unless the run starts its relay.
 	server *Server
 	dir    string
+	// cluster has no nodes if the relay is not ours to measure.
+	cluster Cluster
 
 	ledger  ledger
 	seeds   atomic.Uint64
@@ -27,7 +30,7 @@ type run struct {
 // Run puts a load of real adapters on a relay, and checks every event. An error
 // means that the run could not be made; what it found wrong is in the Report.
 func Run(ctx context.Context, cfg Config) (_ Report, err error) {
-	if err := cfg.check(); err != nil {
+	if err := cmp.Or(cfg.check(), cfg.checkRelay()); err != nil {
 		return Report{}, err
 	}
 	r := newRun(cfg, func() transport.Network { return nil })
@@ -46,6 +49,7 @@ func Run(ctx context.Context, cfg Config) (_ Report, err error) {
 	if err := r.startRelay("127.0.0.1:0"); err != nil {
 		return Report{}, err
 	}
+	r.cluster.Nodes = []*Server{r.server}
 	return r.measure(ctx)
 }
 
@@ -56,9 +60,9 @@ func newRun(cfg Config, newHost func() transport.Network) *run {
 func (r *run) params(room string) string { return "bench-" + r.id + "-" + room }
 
 func (r *run) measure(ctx context.Context) (_ Report, err error) {
-	c := newCrowd(r.Load, r.server)
+	c := newCrowd(r.Load, r.cluster.Nodes, r.cluster.NATS)
 	defer c.close()
-	if err := c.gather(ctx, r.connect); err != nil {
+	if err := c.gather(ctx, r.connectPlayer); err != nil {
 		return Report{}, err
 	}
 	if c.report.Matchmaking, err = r.timeMatchmaking(ctx); err != nil {
@@ -78,7 +82,13 @@ func (r *run) measure(ctx context.Context) (_ Report, err error) {
 }
 
 func (r *run) play(ctx context.Context, c *crowd, consoles []*console) error {
-	stopEvents := r.repeat(ctx, consoles, r.EventRate, (*console).send)
+	stopEvents := r.repeat(ctx, consoles, r.EventRate, func(sender *console, ctx context.Context) error {
+		err := sender.send(ctx)
+		if err == nil {
+			c.countEvent()
+		}
+		return err
+	})
 	defer stopEvents()
 	stopChurn := r.repeat(ctx, consoles, r.Churn/float64(r.Players), (*console).rejoin)
 	err := c.play(ctx)

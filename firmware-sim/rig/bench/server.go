@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"runtime"
-	"runtime/pprof"
 	"time"
 )
 
@@ -21,12 +18,16 @@ type Settings struct {
 	Listen, Dir string
 	// Immediate is the relay's setting of that name.
 	Immediate bool
+	// NATS, if set, names the NATS servers to connect to, and Replicas is how many keep the data.
+	NATS     string
+	Replicas int
 }
 
 type questionKind int
 
 const (
 	askMemory questionKind = iota // in bytes
+	askHeap                       // to be written beside Profile, if that is set
 	askStart                      // of the measured time; answered with the CPU time so far
 	askStop                       // the same, at its end
 )
@@ -81,9 +82,32 @@ func (s *Server) Kill() {
 	_ = s.cmd.Wait()
 }
 
-func (s *Server) ask(q question) (int64, error) {
-	a, err := s.exchange(q)
-	return a.Value, err
+// servers are measured as one.
+type servers []*Server
+
+// ask returns the sum of the answers. Only the first server is profiled.
+func (all servers) ask(q question) (sum int64, err error) {
+	for _, s := range all {
+		a, err := s.exchange(q)
+		if err != nil {
+			return 0, err
+		}
+		sum, q.Profile = sum+a.Value, ""
+	}
+	return sum, nil
+}
+
+// timeCPU returns the CPU time that the servers use during a step.
+func (all servers) timeCPU(profile string, step func() error) (time.Duration, error) {
+	before, err := all.ask(question{Kind: askStart, Profile: profile})
+	if err != nil {
+		return 0, err
+	}
+	if err := step(); err != nil {
+		return 0, err
+	}
+	after, err := all.ask(question{Kind: askStop})
+	return time.Duration(after - before), err
 }
 
 func (s *Server) exchange(message any) (a answer, err error) {
@@ -121,32 +145,4 @@ func Serve(in io.Reader, out io.Writer, start func(Settings) (address string, er
 		}
 		a.Value, err = self.read(q)
 	}
-}
-
-// A gauge measures its own process.
-type gauge struct{ profile *os.File }
-
-func (g *gauge) read(q question) (value int64, err error) {
-	switch {
-	case q.Kind == askMemory:
-		return memoryInUse(), nil
-	case q.Kind == askStart && q.Profile != "":
-		if g.profile, err = os.Create(q.Profile); err == nil {
-			err = pprof.StartCPUProfile(g.profile)
-		}
-	case q.Kind == askStop && g.profile != nil:
-		used := cpuTime()
-		pprof.StopCPUProfile()
-		return int64(used), g.profile.Close()
-	}
-	return int64(cpuTime()), err
-}
-
-// memoryInUse is the live heap and the stacks. Pools take two collections to empty.
-func memoryInUse() int64 {
-	runtime.GC()
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc + stats.StackInuse)
 }

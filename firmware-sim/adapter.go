@@ -101,7 +101,7 @@ func (a *Adapter) Close() {
 	a.network.Close()
 }
 
-// Report returns what CmdReport would, without counting as a command.
+// Report returns how the adapter stands now, without counting as a command.
 func (a *Adapter) Report() tick.Report {
 	a.mu.Lock()
 	defer a.mu.Unlock()

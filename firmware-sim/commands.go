@@ -36,11 +36,11 @@ func (a *Adapter) handleWord(command tick.Command, argument uint8) (answer []byt
 	case tick.CmdRoomInfo:
 		answer = s.room.info().Append(nil)
 	case tick.CmdStatus:
-		answer = s.report().Status.Append(nil)
+		answer, s.untold = s.report().Status.Append(nil), proto.NoReason
 	case tick.CmdIdentify:
 		answer = tick.Identity{Version: tick.LinkVersion, BootID: a.bootID, ID: a.config.Identity.ID, Name: a.config.Name}.Append(nil)
 	case tick.CmdReport:
-		answer = s.report().Append(nil)
+		answer = s.tell().Append(nil)
 	case tick.CmdRoster:
 		answer = s.room.roster(a.revision, a.now).Append(nil)
 	case tick.CmdExplain:
@@ -97,6 +97,16 @@ func (a *Adapter) open(o tick.Open) ([]byte, bool) {
 		a.session = a.newSession(o.Game)
 	}
 	return nil, true
+}
+
+// tell is the report for a console. It shows a recovery that fell between two of them, so that the game learns of each.
+func (s *session) tell() tick.Report {
+	report := s.report()
+	if s.untold != proto.NoReason && s.status == tick.Connected {
+		report.Connection, report.Reason = tick.Connecting, s.untold
+	}
+	s.untold = proto.NoReason
+	return report
 }
 
 func (s *session) report() tick.Report {

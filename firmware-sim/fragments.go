@@ -19,7 +19,7 @@ func (s *session) tick(f tick.Fragment) ([]byte, bool) {
 func (s *session) wideTick(f tick.Fragment) ([]byte, bool) {
 	s.sendState(&f)
 	s.noteTick()
-	return tick.WideAnswer{Report: s.report(), Incoming: s.fragments.nextOfEach()}.Append(nil), true
+	return tick.WideAnswer{Report: s.tell(), Incoming: s.fragments.nextOfEach()}.Append(nil), true
 }
 
 func (s *session) sendState(f *tick.Fragment) {

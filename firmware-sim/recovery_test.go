@@ -31,6 +31,29 @@ func TestRecoveryKeepsTheRoomUntilTheNewRosterIsComplete(t *testing.T) {
 	})
 }
 
+func TestRecoveryBetweenTwoReportsShowsInTheNextOnce(t *testing.T) {
+	inRoom(t, func(b *bench) {
+		report := func() []any {
+			r := must(tick.ParseReport(b.do(tick.CmdReport)))
+			return []any{r.Connection, r.Reason}
+		}
+		connected := []any{tick.Connected, proto.NoReason}
+		b.drop()
+		b.resumeSeat()
+		b.equal("the first report", report(), []any{tick.Connecting, proto.ConnectionLost})
+		b.equal("the second", report(), connected)
+
+		b.drop()
+		report()
+		b.resumeSeat()
+		b.equal("the report after a recovery that was seen", report(), connected)
+
+		b.drop()
+		b.resumeSeat()
+		b.equal("a classic console's status", b.status().Connection, tick.Connected)
+	})
+}
+
 func TestRecoveryLasts60SecondsOr15PastALongerHold(t *testing.T) {
 	for hold, window := range map[time.Duration]time.Duration{30 * time.Second: time.Minute, 90 * time.Second: 105 * time.Second} {
 		inRoom(t, func(b *bench) {

@@ -114,7 +114,7 @@ func (s *session) connectionLost(u *uplink, why proto.Reason) {
 	}
 	now := s.adapter.now
 	if s.status == tick.Connected {
-		s.status, s.reason, s.giveUpAt = tick.Connecting, why, now.Add(s.recoveryWindow())
+		s.status, s.reason, s.untold, s.giveUpAt = tick.Connecting, why, why, now.Add(s.recoveryWindow())
 		s.log().Warn().Str("reason", why.String()).Msg("lost the connection; recovering")
 	}
 	// A relay that accepts and closes at once must not be redialled at once.

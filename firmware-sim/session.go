@@ -17,7 +17,8 @@ type session struct {
 	game    string
 	status  tick.Connection
 	reason  proto.Reason
-	version uint8 // agreed with the relay; 0 before the first connection
+	untold  proto.Reason // of a recovery that the console has not seen
+	version uint8        // agreed with the relay; 0 before the first connection
 
 	up *uplink // the connection that won, or nil
 	redial

@@ -51,7 +51,8 @@ func (d *driver) standing() (Status, error) {
 }
 
 func explained(reason proto.Reason, sentence []byte) *Error {
-	if len(sentence) == 0 {
+	// The adapter may have recovered since its report.
+	if len(sentence) == 0 || string(sentence) == proto.NoReason.Error() {
 		return &Error{Reason: reason}
 	}
 	return errorf(reason, "%s", strings.ToValidUTF8(string(sentence), "?"))

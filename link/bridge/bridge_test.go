@@ -203,6 +203,16 @@ func TestOutageShowsStagesAndHoldsSends(t *testing.T) {
 	})
 }
 
+func TestResumeThatIsQuickerThanATickStillShows(t *testing.T) {
+	linktest.Run(t, func(w *linktest.World) {
+		_, blue := pair(w, false)
+		w.Sleep(time.Second)
+		blue.adapter.Rebind()
+		w.Sleep(time.Second)
+		blue.want(`{"event":"status","status":"reconnecting","reason":"connection_lost","message":"the connection closed"}`, connected)
+	})
+}
+
 func TestStateFlowsWhileAnEventWaits(t *testing.T) {
 	linktest.Run(t, func(w *linktest.World) {
 		red, blue := pair(w, false)

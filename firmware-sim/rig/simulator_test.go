@@ -184,14 +184,15 @@ func (b *bot) disagreement(rooms []seat.View) error {
 	}
 	mine, _ := b.client.Room()
 	i := slices.IndexFunc(rooms, func(r seat.View) bool { return r.ID == mine.ID })
-	same := func(mine link.Seat, real seat.Occupant) bool {
-		return mine.Slot == int(real.Slot) && mine.Name == real.Name && !mine.Away && !mine.Restoring && real.Away == proto.NoReason
+	same := func(mine link.Seat, relays seat.Occupant) bool {
+		return mine.Slot == int(relays.Slot) && mine.Name == relays.Name && !mine.Away && !mine.Restoring && relays.Away == proto.NoReason
 	}
 	if i < 0 || mine.Master != int(rooms[i].Master) || !slices.EqualFunc(mine.Seats, rooms[i].Seats, same) {
 		return fmt.Errorf("sees %+v, and the relay has %+v", mine, rooms)
 	}
 	for _, other := range mine.Seats {
-		if state := b.states[other.Slot]; other.Slot != mine.Slot && !(strings.HasPrefix(state, "calm") && strings.HasSuffix(state, other.Name)) {
+		state := b.states[other.Slot]
+		if latest := strings.HasPrefix(state, "calm") && strings.HasSuffix(state, other.Name); other.Slot != mine.Slot && !latest {
 			return fmt.Errorf("has the state %q from %s", state, other.Name)
 		}
 	}

@@ -113,7 +113,7 @@ func ParseWideTick(b []byte) (Fragment, error) {
 func (r *reader) fragment() Fragment { return Fragment(r.take(len(Fragment{}))) }
 
 // TickAnswer is the answer to CmdTick.
-type TickAnswer struct {
+type TickAnswer struct { //nolint:revive // It is named for its command, which the package is named for too.
 	Incoming
 	EventsWaiting uint8
 }

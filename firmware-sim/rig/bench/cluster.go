@@ -24,7 +24,7 @@ func (c Cluster) Run(ctx context.Context, cfg Config) (_ Report, err error) {
 	if cfg.Relay, err = transport.ParseURL(c.Nodes[0].Address); err != nil {
 		return Report{}, err
 	}
-	r := newRun(cfg, func() transport.Network { return nil })
+	r := newRun(cfg, oneHost())
 	r.cluster = c
 	return r.measure(ctx)
 }

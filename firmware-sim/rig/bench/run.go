@@ -33,7 +33,7 @@ func Run(ctx context.Context, cfg Config) (_ Report, err error) {
 	if err := cmp.Or(cfg.check(), cfg.checkRelay()); err != nil {
 		return Report{}, err
 	}
-	r := newRun(cfg, func() transport.Network { return nil })
+	r := newRun(cfg, oneHost())
 	if r.url.Addr != "" {
 		return r.measure(ctx)
 	}

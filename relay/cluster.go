@@ -73,6 +73,12 @@ func (r *room) abandon() {
 	clear(r.welcomed[:])
 }
 
+func (r *room) isLost() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lost
+}
+
 func (h host) Flush(ctx context.Context) error { return h.flush(ctx) }
 
 func (h host) SetStanding(standing cluster.Standing) {

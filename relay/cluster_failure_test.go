@@ -1,10 +1,15 @@
 package relay_test
 
 import (
+	"bytes"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/relay"
 	"github.com/linkhold/linkhold/relay/internal/cluster/natstest"
 )
 
@@ -153,5 +158,68 @@ func TestWithoutNATSNothingIsAcknowledgedAndNoHoldRunsOut(t *testing.T) {
 		equal(t, a.relay.Operator().Ready(), nil)
 		equal(t, c.resume(peers[0]).send(event(0, "hi")).acks(), 1)
 		equal(t, b.resume(peers[1]).events(), []string{"hi"})
+	})
+}
+
+func TestATakeoverWhoseAnswerWasLostIsFinished(t *testing.T) {
+	for range 4 { // whose share of the sweep the room is in is chance
+		inCluster(t, nil, func(_ *testing.T, a, b, c node) {
+			red := spread(a)[0]
+			a.check(a.relay.Close())
+			b.wire.DeafAt(`"kind":"whole"`)
+			b.takeIn(red).send(red.resume())
+			wait(4 * time.Second)
+			b.mend()
+			wait(takeover)
+			c.resume(red)
+		})
+	}
+}
+
+func TestAKickIsNotConfirmedForARoomThatWasLostMeanwhile(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+		red := spread(a)[0]
+		a.cut()
+		time.AfterFunc(takeover, a.mend)
+		_, err := a.relay.Operator().Kick(t.Context(), red.seat.RoomID, 0, 0)
+		expectError(t, err, "has moved")
+		b.resume(red)
+	})
+}
+
+func TestAPlayerWhoLeavesAnotherNodesRoomIsHeardWhileItsStoreStalls(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+		blue := spread(a, b)[1]
+		a.refuseWrites(true)
+		blue.send(proto.LeaveRoom{})
+		wait(9 * time.Second) // a long election
+		a.refuseWrites(false)
+		wait(3 * time.Second)
+		blue.expectAmong(proto.LeftRoom{}).expectClosed(false)
+		equal(t, a.seated(), []string{"p0"})
+	})
+}
+
+func TestWhileNoNodeCanWritePlayersStayAndTheCauseIsLogged(t *testing.T) {
+	var log bytes.Buffer
+	logger := zerolog.New(zerolog.SyncWriter(&log))
+	inCluster(t, func(c *relay.Config) { c.Log = logger }, func(t *testing.T, a, b, c node) {
+		peers := spread(a, b, c)
+		red, blue, green := peers[0], peers[1], peers[2]
+		green.drop()
+		a.refuseWrites(true)
+		wait(5 * time.Second)
+		equal(t, strings.Count(log.String(), "message size exceeds"), 3)
+
+		equal(t, blue.send(event(0, "hi")).acks(), 0)
+		wait(time.Minute)
+		blue.sendState("x")
+		equal(t, red.takeStates(), []string{"1:x"})
+		equal(t, blue.acks(), 0)
+
+		a.refuseWrites(false)
+		wait(2 * time.Second)
+		equal(t, blue.acks(), 1)
+		equal(t, c.resume(green).events(), []string{"hi"})
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
@@ -63,6 +65,18 @@ func (n node) mend() { n.wire.Set(natstest.Whole) }
 // stored returns how many writes JetStream has had.
 func (n node) stored() uint64 {
 	return must(n.nats.Jsz(&server.JSzOptions{Accounts: true, Streams: true}))(n).AccountDetails[0].Streams[0].State.LastSeq
+}
+
+// refuseWrites stops JetStream for every node and leaves core NATS working, as the loss of a quorum does.
+func (n node) refuseWrites(refuse bool) {
+	conn := must(nats.Connect(natstest.URL, nats.InProcessServer(n.nats)))(n)
+	defer conn.Close()
+	js := must(jetstream.New(conn))(n)
+	config := must(js.Stream(n.Context(), "LINKHOLD"))(n).CachedInfo().Config
+	if config.MaxMsgSize = -1; refuse {
+		config.MaxMsgSize = 1
+	}
+	must(js.UpdateStream(n.Context(), config))(n)
 }
 
 // takeIn connects a peer's device to this node.

@@ -11,10 +11,32 @@ import (
 	"github.com/linkhold/linkhold/seat"
 )
 
-// matchPatience is how long matchmaking waits for a node's offer before it goes on without.
-const matchPatience = 500 * time.Millisecond
+const (
+	// matchPatience is how long matchmaking waits for a node's offer before it goes on without.
+	matchPatience = 500 * time.Millisecond
+	// movePatience outlasts the drain of a room's node.
+	movePatience = 2 * time.Second
+	movePoll     = 100 * time.Millisecond
+)
 
+// enterInCluster follows a room that has just ended or is moving. A resume tries only twice, since its adapter goes on trying.
 func (s *session) enterInCluster(ctx context.Context, j proto.Join) proto.Reason {
+	giveUp := time.Now().Add(movePatience)
+	for pause := time.Duration(0); ; pause = movePoll {
+		refusal := s.findAndEnter(ctx, j)
+		if refusal != proto.StoreUnavailable || j.Mode == proto.ModeResume && pause > 0 || time.Now().After(giveUp) {
+			return refusal
+		}
+		if time.Sleep(pause); ctx.Err() != nil || s.hasEnded() {
+			return refusal
+		}
+	}
+}
+
+func (s *session) findAndEnter(ctx context.Context, j proto.Join) proto.Reason {
+	if r := s.relay.lobby.withCode(j.Code); r != nil {
+		return s.enterHere(r, j)
+	}
 	// A refused resume costs a seat, so for one "no such room" must be certain.
 	place, err := s.relay.node.Find(ctx, j.Code, j.Mode == proto.ModeResume)
 	switch {
@@ -98,7 +120,7 @@ func (r *Relay) offer(wanted seat.Setup) offer {
 
 func (r *Relay) answerWish(w wish) (offer, error) {
 	j, err := parseJoin(w.Join)
-	if err != nil {
+	if err != nil || r.closedToNewcomers() {
 		return offer{}, err
 	}
 	return r.offer(seat.Setup{Game: string(w.Game), Params: j.Params, Capacity: j.Players, Build: j.Terms.Build}), nil

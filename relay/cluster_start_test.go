@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"net/http/httptest"
 	"os"
@@ -131,4 +132,16 @@ func tempFile(t *testing.T, content []byte) string {
 	path := filepath.Join(t.TempDir(), "file")
 	equal(t, os.WriteFile(path, content, 0o600), nil)
 	return path
+}
+
+func TestANodeIsReadyHoweverLongItTookToReadTheRegistry(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, _, c node) {
+		c.check(c.relay.Close())
+		for i := range 120 {
+			a.device(fmt.Sprint("device", i), "")
+		}
+		c.wire.Set(natstest.Slow)
+		c.run()
+		equal(t, c.relay.Health(), nil)
+	})
 }

@@ -168,3 +168,16 @@ func TestAnOperatorSeesAndRunsEveryNodesRooms(t *testing.T) {
 		equal(t, len(b.seated()), 0)
 	})
 }
+
+func TestConnectionsMadeToTwoNodesInOneInstantAreTwoPlayers(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		red := spread(a)[0]
+		peers := []*peer{b.dial(""), c.dial(""), a.dial(""), a.dial("")}
+		for _, p := range peers {
+			p.send(a.guest("guest", 3)).join(red.byCode())
+		}
+		for _, p := range peers {
+			equal(t, p.send(event(0, "hi")).acks(), 1)
+		}
+	})
+}

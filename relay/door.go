@@ -50,7 +50,7 @@ type door struct {
 	limits Limits
 
 	mu       sync.Mutex
-	sessions map[*session]struct{}
+	sessions map[seat.Conn]*session
 	count    int // of sessions that are admitted or resumeOnly
 	from     tally
 	seats    int
@@ -58,20 +58,22 @@ type door struct {
 }
 
 func newDoor(limits Limits) *door {
-	return &door{limits: limits, sessions: map[*session]struct{}{}, from: tally{}}
+	return &door{limits: limits, sessions: map[seat.Conn]*session{}, from: tally{}}
 }
 
 // enter gives a new session its number and its admission.
 func (d *door) enter(s *session) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.sessions[s] = struct{}{}
-	if s.admission == visiting {
-		return
+	if s.admission != visiting {
+		// The time, so that rooms can tell the later of two connections to different nodes.
+		d.lastConn = max(d.lastConn+1, seat.Conn(s.opened.UnixNano()))
+		s.id, s.admission = d.lastConn, d.judge(s.origin)
 	}
-	// The time, so that rooms can tell the later of two connections to different nodes.
-	d.lastConn = max(d.lastConn+1, seat.Conn(s.opened.UnixNano()))
-	if s.id, s.admission = d.lastConn, d.judge(s.origin); s.admission < turnedAway {
+	for d.sessions[s.id] != nil { // two nodes' clocks can give one number
+		s.id++
+	}
+	if d.sessions[s.id] = s; s.admission < turnedAway {
 		d.count++
 		d.from.add(s.origin, 1)
 	}
@@ -91,7 +93,7 @@ func (d *door) judge(o origin) admission {
 func (d *door) leave(s *session) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.sessions, s)
+	delete(d.sessions, s.id)
 	if s.admission < turnedAway {
 		d.count--
 		d.from.add(s.origin, -1)
@@ -113,7 +115,7 @@ func (d *door) addSeats(n int) {
 // each calls f, with no lock held, for every session.
 func (d *door) each(f func(*session)) {
 	d.mu.Lock()
-	sessions := slices.Collect(maps.Keys(d.sessions))
+	sessions := slices.Collect(maps.Values(d.sessions))
 	d.mu.Unlock()
 	for _, s := range sessions {
 		f(s)

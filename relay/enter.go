@@ -12,25 +12,20 @@ import (
 // enter asks the room that has j's code for a seat, wherever it runs.
 // StoreUnavailable means that nobody can tell whether there is one.
 func (s *session) enter(ctx context.Context, j proto.Join) proto.Reason {
+	if s.relay.node != nil && validCode.MatchString(j.Code) {
+		return s.enterInCluster(ctx, j)
+	}
 	if r := s.relay.lobby.withCode(j.Code); r != nil {
 		return s.enterHere(r, j)
 	}
-	if s.relay.node == nil || !validCode.MatchString(j.Code) {
-		return proto.NoSuchRoom
-	}
-	refusal := s.enterInCluster(ctx, j)
-	if refusal == proto.StoreUnavailable && !s.hasEnded() {
-		refusal = s.enterInCluster(ctx, j) // the room may have just ended or moved
-	}
-	return refusal
+	return proto.NoSuchRoom
 }
 
 func (s *session) enterHere(r *room, j proto.Join) proto.Reason {
-	// This stands if the room takes no input. It is a resume's only refusal, so that a guess learns nothing.
-	refusal := proto.NoSuchRoom
 	if r.game != s.game {
-		return refusal
+		return proto.NoSuchRoom
 	}
+	refusal := proto.StoreUnavailable // this stands if the room is frozen or lost, and takes no input
 	r.enter(s, func(now time.Time) (effects seat.Effects) {
 		effects, refusal = s.ask(r, now, j)
 		return effects
@@ -45,7 +40,7 @@ func (s *session) ask(r *room, now time.Time, j proto.Join) (seat.Effects, proto
 		token, _ := j.SeatToken() // no seat has the zero token
 		effects, ok := r.core.Resume(now, s.id, s.player.Account, token)
 		if !ok {
-			return effects, proto.NoSuchRoom
+			return effects, proto.NoSuchRoom // a resume's only refusal, so that a guess learns nothing
 		}
 		return effects, proto.NoReason
 	case j.Mode == proto.ModeRestore:

@@ -37,9 +37,13 @@ func (s *session) join(j proto.Join) {
 	}
 }
 
-// refuseJoin is silent on a stopping relay, whose frozen rooms refuse everyone.
 func (s *session) refuseJoin(refusal proto.Reason) {
-	if refusal != proto.NoReason && !s.relay.stopping.Load() {
+	switch {
+	case refusal == proto.NoReason:
+	case s.relay.stopping.Load():
+		// Nothing else can be proved any more, and an adapter fails if it gets no answer.
+		s.send(proto.StoreUnavailable.Frames()...)
+	default:
 		s.reply(refusal.Frames()...)
 	}
 }
@@ -99,6 +103,9 @@ func (s *session) setup(j proto.Join) seat.Setup {
 }
 
 func (s *session) create(ctx context.Context, setup seat.Setup) proto.Reason {
+	if s.relay.stopping.Load() {
+		return proto.StoreUnavailable
+	}
 	for try := 0; try < codeTries && s.relay.lobby.hasSpace(s.origin); try++ {
 		setup.ID = newRoomID()
 		setup.Code = codeOf(setup.ID)
@@ -157,7 +164,7 @@ func (s *session) restore(ctx context.Context, j proto.Join) proto.Reason {
 	if !s.stepOut() {
 		return proto.NoReason
 	}
-	if snapshot, refusal = s.relay.findSnapshot(ctx, s.snapshotKey()); refusal == proto.NoReason && !s.relay.stopping.Load() {
+	if snapshot, refusal = s.relay.findSnapshot(ctx, s.snapshotKey()); refusal == proto.NoReason {
 		s.send(snapshot.Plan(cmp.Or(snapshot.Barred, proto.RoomClosed)))
 	}
 	return refusal

@@ -28,7 +28,7 @@ type metrics struct {
 func newMetrics() *metrics {
 	return &metrics{
 		joins:    counters("joins", "Seats taken.", "kind", string(seat.Joined), string(seat.Restored)),
-		resumes:  counters("resumes", "Attempts to resume a seat.", "outcome", "resumed", "refused", "limited"),
+		resumes:  counters("resumes", "Attempts to resume a seat.", "outcome", "resumed", "refused", "limited", "deferred"),
 		drops:    counters("drops", "Seats that lost their connection.", "reason", proto.ConnectionLost.String(), proto.Timeout.String()),
 		removals: counters("removals", "Seats that ended.", "reason", proto.Left.String(), proto.SeatExpired.String()),
 		refusals: counters("refusals", "Connections that were not admitted.", "reason", proto.AuthFailed.String(), proto.UnknownGame.String(), proto.RelayFull.String()),
@@ -71,6 +71,8 @@ func (m *metrics) countResume(refusal proto.Reason) proto.Reason {
 	case proto.NoReason:
 	case proto.TooFast:
 		m.resumes.WithLabelValues("limited").Inc()
+	case proto.StoreUnavailable:
+		m.resumes.WithLabelValues("deferred").Inc()
 	default:
 		m.resumes.WithLabelValues("refused").Inc()
 	}

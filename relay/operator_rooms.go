@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -101,7 +102,10 @@ func (r *Relay) evictHere(ctx context.Context, e eviction) (*Room, error) {
 		return nil, nil
 	}
 	was := room.takeSeats(e)
-	return &was, r.awaitStore(ctx)
+	if err := r.awaitStore(ctx); err != nil || !room.isLost() {
+		return &was, err
+	}
+	return &was, errors.New("the room has moved to another node; try again")
 }
 
 func (r *room) takeSeats(e eviction) Room {

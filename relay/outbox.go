@@ -99,8 +99,9 @@ func (r *room) deliver(p parcel) {
 }
 
 // fence makes the room's next frames wait for a write, in a cluster, since only that proves who owns it.
+// An empty room's last write was its end.
 func (r *room) fence() {
-	if r.relay.node != nil && !r.lost {
+	if r.relay.node != nil && !r.lost && !r.core.Empty() {
 		r.outbox.written = r.relay.journal.Submit(store.Change{Room: r.id, Fence: true}, r)
 	}
 }

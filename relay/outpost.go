@@ -17,6 +17,9 @@ type outpost struct {
 	verdict chan proto.Reason
 	ended   chan struct{}
 
+	// leaving belongs to the goroutine that serves the session. It is set once LEAVE_ROOM is on its way.
+	leaving bool
+
 	// These belong to the goroutine that serves the tunnel.
 	phase outpostPhase
 	why   proto.Reason
@@ -126,14 +129,17 @@ func (s *session) passOn(f proto.Frame) bool {
 	case proto.Heartbeat, proto.Pace:
 		o.tunnel.SetRoundTrip(s.conn.RoundTrip())
 		return false
+	}
+	if o.leaving {
+		s.await(o.ended) // so that a JOIN starts afresh
+		return s.hasEnded()
+	}
+	o.tunnel.Send(f)
+	switch f.(type) {
 	case proto.LeaveRoom:
-		o.tunnel.Send(f)
-		s.await(o.ended) // so that a JOIN after it starts afresh
+		o.leaving = true
 	case proto.Leave, proto.Abandon:
-		o.tunnel.Send(f)
 		s.hangUp()
-	default:
-		o.tunnel.Send(f)
 	}
 	return true
 }

@@ -12,11 +12,14 @@ import (
 )
 
 // A disk is a store that can be made to fail.
-type disk struct{ full atomic.Bool }
+type disk struct{ full, slow atomic.Bool }
 
 func (d *disk) configure(c *relay.Config) {
-	d.full.Store(false)
+	*d = disk{}
 	c.Memory.Intercept = func(commit func()) error {
+		if d.slow.Load() {
+			time.Sleep(time.Second / 2)
+		}
 		if d.full.Load() {
 			return errors.New("no space left")
 		}
@@ -66,6 +69,25 @@ func TestAStoppingRelayTellsAdaptersToComeBack(t *testing.T) {
 		for slot, p := range peers {
 			equal(w, p.again().join(p.resume()).seat.Slot, uint8(slot))
 		}
+	})
+}
+
+// An adapter fails if its connection closes on an unanswered JOIN.
+func TestAStoppingRelayAnswersEveryJoinAndDeniesNoSeat(t *testing.T) {
+	var disk disk
+	run(t, disk.configure, func(w *world) {
+		red := w.connect("red", 3).join(proto.Join{Players: 8, Public: true})
+		blue, returning := w.connect("blue", 3), red.again()
+		disk.slow.Store(true)
+		red.send(event(0, "the last commit"))
+		go func() { equal(w, w.relay.Close(), nil) }()
+		defer wait(time.Second)
+		settle()
+		for _, j := range []proto.Join{{Players: 8}, {Mode: proto.ModeMatch, Players: 8}, red.byCode()} {
+			blue.send(j).expect(proto.StoreUnavailable.Frames()...)
+		}
+		returning.send(red.resume()).expect(proto.RelayRestarting.Frames()...)
+		w.expectMetrics(`resumes_total{outcome="refused"} 0`, `resumes_total{outcome="deferred"} 1`)
 	})
 }
 

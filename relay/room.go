@@ -176,7 +176,6 @@ func (r *room) enter(s *session, input func(now time.Time) seat.Effects) {
 
 func (r *room) enterLocked(s *session, input func(now time.Time) seat.Effects) {
 	if r.lost {
-		s.sendAway()
 		return
 	}
 	r.sessions[s.id] = s

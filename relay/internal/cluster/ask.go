@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-const askPrefix = "linkhold.ask."
+func askSubject(node, topic string) string { return "linkhold.ask." + node + "." + topic }
 
 // The topics that a node answers by itself. The others go to its Host.
 const (
@@ -38,7 +38,7 @@ func Ask[T any](ctx context.Context, n *Node, node, topic string, question any) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	msg, err := n.conn.RequestWithContext(ctx, askPrefix+node+"."+topic, body)
+	msg, err := n.conn.RequestWithContext(ctx, askSubject(node, topic), body)
 	if err != nil {
 		return value, fmt.Errorf("the node does not answer: %w", err)
 	}
@@ -77,9 +77,16 @@ func (n *Node) tellPeers(ctx context.Context, topic string) {
 	AskAll[any](ctx, n, n.Answering(), topic, nil)
 }
 
+// callToPeers is tellPeers for a node that has no time to wait for a silent one.
+func (n *Node) callToPeers(topic string) {
+	for _, peer := range n.Peers() {
+		_ = n.conn.Publish(askSubject(peer.ID, topic), nil)
+	}
+}
+
 func (n *Node) serveQuestions() error {
 	questions := make(chan *nats.Msg, waitingQuestions)
-	if _, err := n.conn.ChanSubscribe(askPrefix+n.id+".*", questions); err != nil {
+	if _, err := n.conn.ChanSubscribe(askSubject(n.id, "*"), questions); err != nil {
 		return err
 	}
 	for range answerers {
@@ -117,7 +124,7 @@ func (n *Node) answer(ctx context.Context, topic string, question json.RawMessag
 	case topicMembers:
 		return nil, n.members.busy.pass(ctx, func() error { return n.readLeases(ctx, false) })
 	case topicRegistry:
-		return nil, n.registry.busy.pass(ctx, func() error { return n.catchUpRegistry(ctx) })
+		return nil, n.readRegistry(ctx)
 	case topicStalled:
 		return n.members.leaseAge() > 2*renewEvery, nil
 	}

@@ -22,6 +22,8 @@ const (
 	// A log is rewritten whole once its changes outweigh that, or are many to read at a takeover.
 	leastChangeBytes = 8 << 10
 	mostChanges      = 256
+	// mostSaves bounds the snapshots that move with a room. Older ones still give their bytes, but no seat.
+	mostSaves = 128
 )
 
 // rooms are those that this node owns.
@@ -31,8 +33,11 @@ type rooms struct {
 
 	writes atomic.Uint64
 	// void is set while the journal drains what it was given under an ended lease.
-	void  atomic.Bool
-	sweep chan struct{}
+	void atomic.Bool
+	// unsure is set when a takeover may have been stored without the node knowing.
+	// The others then take the room for this node's, so its next sweep covers their shares too.
+	unsure atomic.Bool
+	sweep  chan struct{}
 }
 
 // A heldRoom is the end of a room's log. Once it is held, only Commit touches it.
@@ -124,15 +129,22 @@ func (n *Node) noteSaves(b *store.Batch) {
 		}
 		if room := n.rooms.get(w.Snapshot.RoomID); room != nil {
 			room.saves[key.Device] = w.Snapshot.Saved
-			maps.DeleteFunc(room.saves, func(_ string, saved time.Time) bool { return time.Since(saved) > n.cfg.SnapshotAge })
+			n.trimSaves(room.saves)
 		}
+	}
+}
+
+func (n *Node) trimSaves(saves map[string]time.Time) {
+	maps.DeleteFunc(saves, func(_ string, saved time.Time) bool { return time.Since(saved) > n.cfg.SnapshotAge })
+	for len(saves) > mostSaves {
+		delete(saves, slices.MinFunc(slices.Collect(maps.Keys(saves)), func(a, b string) int { return saves[a].Compare(saves[b]) }))
 	}
 }
 
 func (n *Node) commitRoom(ctx context.Context, id uint32, c *store.RoomChange) error {
 	room := n.rooms.get(id)
-	if room == nil && c.Record != nil {
-		n.lose(id) // it was being created while the node gave up its rooms
+	if room == nil && !c.Ended {
+		n.lose(id) // it was being created or taken over while the node gave up its rooms
 	}
 	if room == nil || room.trying == c && room.done {
 		return nil

@@ -167,3 +167,59 @@ func TestARoomsLogStaysShort(t *testing.T) {
 		storetest.Expect(t, s.Reopen(), want)
 	})
 }
+
+func TestARoomThatTheNodeDoesNotHoldIsLostAndNotTakenForStored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTenant(t, natstest.Start(t))
+		check(t, h.Commit(store.NewBatch(store.Change{Room: 1, Fence: true})))
+		if !slices.Equal(h.lost, []uint32{1}) {
+			t.Fatalf("the host lost %v", h.lost)
+		}
+	})
+}
+
+func TestAReservedCodeIsNoProofThatThereIsNoRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTenant(t, natstest.Start(t))
+		h.reserve(1, "000001")
+		if _, err := h.Find(t.Context(), "000001", true); err == nil {
+			t.Fatal("a read, which may be stale, was taken for proof")
+		}
+		time.Sleep(emptyTTL + time.Second)
+		h.find("000001")
+	})
+}
+
+// One write that NATS will never take would stop every room of the node.
+func TestARoomFitsOneMessageHoweverManyDevicesHaveSavedInIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, want := newSubject(t), storetest.Sample()
+		room, saved := want.Rooms[1], want.Snapshots[0]
+		for want.Snapshots = nil; len(want.Snapshots) < 1000; saved.Saved = saved.Saved.Add(time.Second) {
+			saved.Device = fmt.Sprintf("%080d", len(want.Snapshots))
+			want.Snapshots = append(want.Snapshots, saved)
+		}
+		check(t, s.Commit(storetest.BatchOf(want)))
+		if size := int64(s.rooms.get(room.Record.ID).wholeBytes); size > largestEntry(len(room.Events)) {
+			t.Errorf("the room takes %d bytes", size)
+		}
+		if !slices.ContainsFunc(s.Reopen().Snapshots, func(s store.Snapshot) bool { return s.Device == saved.Device }) {
+			t.Error("the latest snapshot did not move with its room")
+		}
+	})
+}
+
+func TestAnEditThatNeverWinsGivesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, start := newTenant(t, natstest.Start(t)), time.Now()
+		err := h.Edit(func() error {
+			if time.Since(start) > staleAfter {
+				return errStale // which it has become, since an edit holds up the next renewal
+			}
+			return errConflict
+		})
+		if !errors.Is(err, errConflict) {
+			t.Fatal(err)
+		}
+	})
+}

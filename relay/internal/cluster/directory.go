@@ -4,21 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
-)
-
-const (
-	// sweepEvery catches a room that was missed when its node went.
-	sweepEvery = 5 * time.Minute
-	// sweepDelay lets rooms with players go first, each to a node where one of its players is.
-	sweepDelay = 2 * time.Second
 )
 
 // Reserve makes a new room's code this node's, and reports false if it is in use.
@@ -47,7 +35,10 @@ type Place struct {
 	Node string
 }
 
-var errSuspect = errors.New("the room's node is not answering, and its lease has not run out yet")
+var (
+	errSuspect  = errors.New("the room's node is not answering, and its lease has not run out yet")
+	errReserved = errors.New("a room with this code is being created")
+)
 
 // Find returns where the room with a code is, and takes it over if its node
 // has gone. With certain, nowhere is proved by a write. An error means that nobody can tell yet.
@@ -70,8 +61,8 @@ func (n *Node) find(ctx context.Context, code string, certain bool) (Place, erro
 	switch owner := m.value.Owner; {
 	case err != nil:
 		return Place{}, err
-	case m.value.Kind == reserved:
-		return Place{}, nil // so whatever room had this code before has ended
+	case m.value.Kind == reserved && certain:
+		return Place{}, errReserved // the read may be stale, and a write would end that room
 	case !m.value.isRoom() && certain:
 		_, _, err := n.stream.write(ctx, entry{Kind: ended}.put(code, m.seq))
 		return Place{}, err
@@ -125,6 +116,10 @@ func (n *Node) takeOver(ctx context.Context, code string, seq uint64) error {
 		return err
 	}
 	if room.seq, room.wholeBytes, err = n.appendEntry(ctx, code, n.sign(e), seq); err != nil {
+		if !errors.Is(err, errTaken) {
+			n.rooms.unsure.Store(true)
+			n.rooms.sweepSoon()
+		}
 		return err
 	}
 	room.stored.Events = slices.Clone(stored.Events)
@@ -133,64 +128,4 @@ func (n *Node) takeOver(ctx context.Context, code string, seq uint64) error {
 	n.cfg.Log.Info().Str("room", code).Msg("took a room over")
 	n.host.Adopt(stored, snapshots)
 	return nil
-}
-
-func (r *rooms) sweepSoon() {
-	select {
-	case r.sweep <- struct{}{}:
-	default:
-	}
-}
-
-// keepSweeping takes over the rooms that have no node and that no player asks for, so that their holds run out.
-func (n *Node) keepSweeping() {
-	for pause(n.ctx, sweepDelay) {
-		if err := n.sweep(n.ctx); err != nil {
-			n.cfg.Log.Debug().Err(err).Msg("looking for rooms with no node")
-			continue
-		}
-		select {
-		case <-n.rooms.sweep:
-		case <-time.After(sweepEvery):
-		case <-n.ctx.Done():
-		}
-	}
-}
-
-func (n *Node) sweep(ctx context.Context) error {
-	listing, cancel := context.WithTimeout(ctx, 5*requestTimeout)
-	defer cancel()
-	// A handle of its own, because Info changes the one that it is called on.
-	s, err := n.stream.js.Stream(listing, streamName)
-	if err != nil {
-		return err
-	}
-	info, err := s.Info(listing, jetstream.WithSubjectFilter(roomPrefix+"*"))
-	if err != nil {
-		return err
-	}
-	place, nodes := n.rank()
-	var failure atomic.Pointer[error] // one room's trouble must not keep the others waiting
-	_ = inParallel(ctx, maps.All(info.State.Subjects), func(ctx context.Context, subject string, _ uint64) error {
-		if code := strings.TrimPrefix(subject, roomPrefix); crc32.ChecksumIEEE([]byte(code))%nodes == place {
-			if _, err := n.Find(ctx, code, false); err != nil {
-				failure.Store(&err)
-			}
-		}
-		return nil
-	})
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
-// rank gives each node its share of the sweep.
-func (n *Node) rank() (place, nodes uint32) {
-	for id := range n.members.all() {
-		if nodes++; id < n.id {
-			place++
-		}
-	}
-	return place, nodes + 1
 }

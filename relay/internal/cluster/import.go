@@ -69,6 +69,7 @@ func (n *Node) importRoom(ctx context.Context, room seat.Stored, snapshots []sto
 			saves[s.Device] = s.Saved
 		}
 	}
+	n.trimSaves(saves)
 	e, err := wholeEntry(room, saves)
 	if err != nil {
 		return err

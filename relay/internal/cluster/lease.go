@@ -94,7 +94,7 @@ func (n *Node) renew(ctx context.Context) error {
 }
 
 func (n *Node) keepLease() {
-	standing, doubts := Serving, 0
+	standing, doubts, failing := Serving, 0, false
 	setStanding := func(s Standing) {
 		if s != standing {
 			standing = s
@@ -112,6 +112,10 @@ func (n *Node) keepLease() {
 			setStanding(CutOff)
 			err = n.startAfresh()
 		}
+		if err != nil && !failing && n.ctx.Err() == nil {
+			n.cfg.Log.Warn().Err(err).Msg("cannot keep up with the cluster")
+		}
+		failing = err != nil
 		switch age := n.members.leaseAge(); {
 		case err == nil || age < staleAfter:
 			doubts = 0
@@ -144,7 +148,7 @@ func (n *Node) beat() error {
 	if err != nil {
 		return err
 	}
-	return n.registry.busy.pass(n.ctx, func() error { return n.catchUpRegistry(n.ctx) })
+	return n.readRegistry(n.ctx)
 }
 
 // startAfresh follows the end of the lease: the rooms are other nodes' now, and unwritten changes are void.
@@ -158,6 +162,7 @@ func (n *Node) startAfresh() error {
 		return err
 	}
 	n.rooms.void.Store(false)
+	defer n.rooms.sweepSoon()
 	return n.takeLease(n.ctx)
 }
 

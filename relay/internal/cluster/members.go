@@ -121,6 +121,7 @@ func (n *Node) bury(ctx context.Context, m member) bool {
 	return err == nil
 }
 
+// compareMembers asks for a sweep after any change, since that moves every node's share.
 func (n *Node) compareMembers(before, now map[string]member) {
 	for id, m := range before {
 		if now[id].tenure != m.tenure {
@@ -131,6 +132,7 @@ func (n *Node) compareMembers(before, now map[string]member) {
 	for id, m := range now {
 		if before[id].tenure != m.tenure {
 			n.cfg.Log.Info().Str("node", m.Name).Msg("a node is here")
+			n.rooms.sweepSoon()
 		}
 	}
 }

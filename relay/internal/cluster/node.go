@@ -109,11 +109,14 @@ func (n *Node) Start(ctx context.Context, name string, host Host) error {
 	if err := errors.Join(n.servePost(), n.serveQuestions()); err != nil {
 		return err
 	}
-	if err := patiently(ctx, func() error { return n.takeLease(ctx) }); err != nil {
-		return fmt.Errorf("joining the cluster: %w", err)
-	}
-	if err := patiently(ctx, n.beat); err != nil {
+	// A long registry would outlast the lease, so it comes first. The beat reads what was changed meanwhile.
+	if err := patiently(ctx, func() error { return n.readRegistry(ctx) }); err != nil {
 		return fmt.Errorf("reading the cluster's devices and games: %w", err)
+	}
+	for _, step := range []func() error{func() error { return n.takeLease(ctx) }, n.beat} {
+		if err := patiently(ctx, step); err != nil {
+			return fmt.Errorf("joining the cluster: %w", err)
+		}
 	}
 	n.tellPeers(ctx, topicMembers)
 	n.tasks.Go(n.keepLease)
@@ -140,7 +143,7 @@ func (n *Node) Resign() {
 		n.cfg.Log.Warn().Err(err).Msg("could not hand the rooms over; the other nodes take them when the lease runs out")
 		return
 	}
-	n.tellPeers(n.ctx, topicMembers)
+	n.callToPeers(topicMembers)
 }
 
 // Close sends what waits for other nodes and disconnects.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/linkhold/linkhold/relay/internal/auth"
 	"github.com/linkhold/linkhold/relay/internal/registry"
@@ -38,6 +39,10 @@ type storedChange struct {
 	Lifted []string `json:"lifted,omitempty"`
 }
 
+func (n *Node) readRegistry(ctx context.Context) error {
+	return n.registry.busy.pass(ctx, func() error { return n.catchUpRegistry(ctx) })
+}
+
 func (n *Node) catchUpRegistry(ctx context.Context) error {
 	log, err := since[storedChange](ctx, n.stream, registrySubject, n.registry.seq)
 	var changes []registry.Change
@@ -53,11 +58,12 @@ func (n *Node) catchUpRegistry(ctx context.Context) error {
 // Edit implements registry.SharedStore. The other nodes that answer have the change when it returns.
 func (n *Node) Edit(edit func() error) error {
 	err := n.registry.busy.pass(n.ctx, func() error {
-		for {
+		// The next renewal of the lease waits for this.
+		for giveUp := time.Now().Add(renewEvery); ; {
 			if err := n.catchUpRegistry(n.ctx); err != nil {
 				return fmt.Errorf("nothing was changed: %w", err)
 			}
-			if err := edit(); !errors.Is(err, errConflict) || !pause(n.ctx, lockPoll) {
+			if err := edit(); !errors.Is(err, errConflict) || time.Now().After(giveUp) || !pause(n.ctx, lockPoll) {
 				return err
 			}
 		}

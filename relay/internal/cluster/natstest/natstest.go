@@ -2,6 +2,7 @@
 package natstest
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
@@ -46,6 +47,8 @@ type Fault uint8
 // The faults.
 const (
 	Whole Fault = iota
+	// Slow takes 50 ms over each answer.
+	Slow
 	// Deaf carries what the client sends, and loses the answers.
 	Deaf
 	// Cut loses everything.
@@ -57,9 +60,10 @@ type Wire struct {
 	server  *server.Server
 	copying sync.WaitGroup
 
-	mu    sync.Mutex
-	fault Fault
-	ends  []net.Conn
+	mu     sync.Mutex
+	fault  Fault
+	deafAt []byte
+	ends   []net.Conn
 }
 
 // NewWire returns a whole wire to s.
@@ -81,11 +85,28 @@ func (w *Wire) Set(f Fault) {
 	}
 }
 
+// DeafAt makes the wire Deaf once the client has sent some text.
+func (w *Wire) DeafAt(text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.deafAt = []byte(text)
+}
+
+// faultFor returns the fault that some bytes meet.
+func (w *Wire) faultFor(b []byte) Fault {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.deafAt != nil && bytes.Contains(b, w.deafAt) {
+		w.fault, w.deafAt = Deaf, nil
+	}
+	return w.fault
+}
+
 // Dial implements nats.CustomDialer.
 func (w *Wire) Dial(string, string) (net.Conn, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.fault != Whole {
+	if w.fault > Slow {
 		return nil, errors.New("the wire is cut")
 	}
 	far, err := w.server.InProcessConn()
@@ -111,11 +132,11 @@ type lossy struct {
 }
 
 func (l lossy) Write(b []byte) (int, error) {
-	l.wire.mu.Lock()
-	lost := l.wire.fault >= l.stoppedBy
-	l.wire.mu.Unlock()
-	if lost {
+	switch fault := l.wire.faultFor(b); {
+	case fault >= l.stoppedBy:
 		return len(b), nil
+	case fault == Slow && l.stoppedBy == Deaf:
+		time.Sleep(50 * time.Millisecond)
 	}
 	return l.to.Write(b)
 }

@@ -1,0 +1,53 @@
+package relay_test
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/linkhold/linkhold/proto"
+	"github.com/linkhold/linkhold/relay/internal/cluster/natstest"
+)
+
+func TestAJoinThroughAnotherNodeWaitsForADrain(t *testing.T) {
+	for phase := time.Duration(0); phase < time.Second; phase += 200 * time.Millisecond {
+		inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+			red, blue := spread(a)[0], b.connect("blue", 3)
+			a.wire.Set(natstest.Slow)
+			wait(time.Second + phase)
+			var draining sync.WaitGroup
+			draining.Go(func() { equal(t, a.relay.Close(), nil) })
+			settle()
+			blue.send(red.byCode())
+			wait(2 * time.Second)
+			draining.Wait()
+			equal(t, len(only[proto.Welcome](blue.take())), 1)
+		})
+	}
+}
+
+func TestASilentNodeDoesNotHoldUpAnothersDrain(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, _, c node) {
+		c.cut()
+		start := time.Now()
+		a.check(a.relay.Close())
+		equal(t, time.Since(start) < time.Second, true)
+	})
+}
+
+func TestEveryRoomFindsANodeWhenOneComesBackWhileTheOthersShareItsRoomsOut(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, c node) {
+		const rooms = 40
+		for range rooms {
+			spread(a)
+		}
+		wait(5 * time.Second)
+		c.cut() // so that it hears of the drain later than b
+		a.check(a.relay.Close())
+		c.mend()
+		wait(2*time.Second + time.Millisecond)
+		a.run()
+		wait(5 * time.Second)
+		equal(t, len(b.relay.Operator().Rooms(t.Context())), rooms)
+	})
+}

@@ -3,6 +3,7 @@ package spi_test
 import (
 	"bytes"
 	"encoding/binary"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -135,6 +136,19 @@ func TestSDKSwapsFragmentedState(t *testing.T) {
 	})
 }
 
+// scrambled draws 5,000 steps from a recording's, with random pauses, and a random word in one of four.
+func scrambled(steps []byte) (mixed []byte) {
+	random := rand.New(rand.NewPCG(uint64(len(steps)), 0))
+	for range 5000 {
+		word := binary.LittleEndian.Uint32(steps[5*random.IntN(len(steps)/5)+1:])
+		if random.IntN(4) == 0 {
+			word = random.Uint32()
+		}
+		mixed = binary.LittleEndian.AppendUint32(append(mixed, byte(random.IntN(170))), word)
+	}
+	return mixed
+}
+
 // Each input is a series of a pause, in units of 16 µs, and a word.
 func FuzzRandomWordsNeverWedgeThePort(f *testing.F) {
 	for _, trace := range must(filepath.Glob("testdata/*.txt")) {
@@ -145,6 +159,7 @@ func FuzzRandomWordsNeverWedgeThePort(f *testing.F) {
 			}
 		}
 		f.Add(seed)
+		f.Add(scrambled(seed))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		synctest.Test(t, func(t *testing.T) {

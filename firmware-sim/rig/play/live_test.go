@@ -24,6 +24,13 @@ import (
 // patience bounds a test on the real clock. It is no measure of speed.
 const patience = 2 * time.Minute
 
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 // serve returns the page's URL, and what stops it before the test's end.
 func serve(t *testing.T, cfg Config) (url string, stop func()) {
 	cfg.Listen = cmp.Or(cfg.Listen, "127.0.0.1:0")

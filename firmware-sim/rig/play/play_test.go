@@ -17,13 +17,6 @@ import (
 	"github.com/linkhold/linkhold/link/gba/examplerom"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func save(t *testing.T, path string, data []byte) string {
 	t.Helper()
 	if err := os.WriteFile(path, data, 0o666); err != nil {

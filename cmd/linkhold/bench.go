@@ -33,7 +33,7 @@ whose CPU time and memory it cannot see. See docs/performance.md.`,
   linkhold bench --players 2000 --tick-hz 1 --event-rate 0.02 --kill`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if relayURL != "" {
+			if cmd.Flags().Changed("relay") {
 				cfg.Relay, err = transport.ParseURL(relayURL)
 			} else {
 				cfg.Command, err = benchRelayCommand(cmd)
@@ -51,7 +51,7 @@ whose CPU time and memory it cannot see. See docs/performance.md.`,
 	flags.StringVar(&cfg.Game, "game", cfg.Game, "the game `key`, which that relay must admit")
 	flags.BoolVar(&cfg.Immediate, "immediate", false, "start the relay with --immediate")
 	flags.BoolVar(&cfg.Kill, "kill", false, "afterwards kill the relay, start it again, and time the resumes")
-	flags.StringVar(&cfg.Profile, "profile", "", "write the relay's CPU profile to this `file`")
+	flags.StringVar(&cfg.Profile, "profile", "", "write the relay's CPU profile to this `file`, and its heap profile to FILE.heap")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object in place of the table")
 	cmd.AddCommand(&cobra.Command{
 		Use: "serve", Hidden: true, Args: cobra.NoArgs,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -110,5 +111,16 @@ func TestPercentilesAreWithinOnePercent(t *testing.T) {
 		if math.Abs(figure/want-1) > 0.01 {
 			t.Errorf("got %v for %v", figure, want)
 		}
+	}
+}
+
+func TestARoomsVisitorsAreOnTheNodeAfterItsMakers(t *testing.T) {
+	c := Cluster{Nodes: make([]*Server, 2), Visitors: 2}
+	var nodes []int
+	for player := range 9 {
+		nodes = append(nodes, c.nodeOf(player, 3))
+	}
+	if want := []int{0, 1, 1, 1, 0, 0, 0, 1, 1}; !slices.Equal(nodes, want) {
+		t.Errorf("the players are on nodes %v, not %v", nodes, want)
 	}
 }

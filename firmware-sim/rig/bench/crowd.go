@@ -21,6 +21,12 @@ const (
 	patience = 40 * time.Second
 )
 
+var errNoAnswer = fmt.Errorf("no answer within %v", patience)
+
+func withPatience(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, patience, errNoAnswer)
+}
+
 // A crowd is a Load that is running.
 type crowd struct {
 	Load
@@ -71,7 +77,7 @@ func (c *crowd) gather(ctx context.Context, connect func(context.Context, int) (
 	if _, err := c.relays.ask(question{Kind: askHeap, Profile: c.Profile}); err != nil {
 		return err
 	}
-	c.say("seating them in %d rooms", c.rooms())
+	c.say("seating them in rooms of %d", c.RoomSize)
 	c.report.BytesPerRoom, err = c.weigh(c.rooms(), func() error {
 		if err := c.join(ctx, true); err != nil {
 			return err
@@ -113,7 +119,7 @@ func (c *crowd) each(ctx context.Context, step func(ctx context.Context, player 
 	group.SetLimit(atOnce)
 	for i := 0; i < c.Players && steps.Err() == nil; i++ {
 		group.Go(func() error {
-			ctx, cancel := context.WithTimeoutCause(steps, patience, fmt.Errorf("no answer within %v", patience))
+			ctx, cancel := withPatience(steps)
 			defer cancel()
 			if err := step(ctx, i); err != nil {
 				return fmt.Errorf("player %d of %d: %w", i+1, c.Players, err)
@@ -190,7 +196,7 @@ func (c *crowd) measure(ctx context.Context) error {
 		if !sleep(ctx, min(left, time.Second)) {
 			return ctx.Err()
 		}
-		c.say("%v of %v: %d states delivered", time.Since(start).Round(time.Second/10), c.Duration, t.latency.count.Load())
+		c.say("%v of %v: %d states delivered", min(time.Since(start).Truncate(time.Second/10), c.Duration), c.Duration, t.latency.count.Load())
 	}
 	c.tally.Store(nil)
 

@@ -104,6 +104,6 @@ func (l *ledger) fillIn(r *Report) {
 	r.EventsSent, r.EventsDelivered = l.history.Counts()
 	r.EventsLost, r.EventLatency, r.Faults = l.outstanding(), l.latency.summary(), []string{}
 	if err := l.history.Verdict(); err != nil {
-		r.Faults = strings.Split(err.Error(), "\n")
+		r.Faults = slices.Compact(strings.Split(err.Error(), "\n"))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/linkhold/linkhold/proto"
@@ -75,7 +76,19 @@ func (l Load) check() error {
 	case l.WarmUp < 0 || l.WarmUp > maxDuration:
 		return errors.New("the warm-up must be from 0 to an hour")
 	}
-	return nil
+	return l.checkProfile()
+}
+
+// checkProfile finds out now what the server would only find after the warm-up.
+func (l Load) checkProfile() error {
+	if l.Profile == "" {
+		return nil
+	}
+	file, err := os.OpenFile(l.Profile, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return fmt.Errorf("the profile cannot be written: %w", err)
+	}
+	return file.Close()
 }
 
 func (l Load) period() time.Duration { return time.Second / time.Duration(l.TickHz) }

@@ -31,7 +31,7 @@ type matcher struct {
 
 // timeMatchmaking measures from JOIN to WELCOME, beside the rooms that the relay has now.
 func (r *run) timeMatchmaking(ctx context.Context) (*Latency, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := withPatience(ctx)
 	defer cancel()
 	conn, err := transport.Dial(ctx, transport.DialConfig{URL: r.url, Transport: r.Transport, Network: r.newHost()})
 	if err != nil {

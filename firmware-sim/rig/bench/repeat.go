@@ -39,7 +39,7 @@ func (c *console) take(ctx context.Context, step func(*console, context.Context)
 	if c.stay == nil {
 		return false // a rejoin has failed
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := withPatience(ctx)
 	defer cancel()
 	err := step(c, ctx)
 	if err != nil {

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"sync/atomic"
@@ -30,7 +29,10 @@ type run struct {
 // Run puts a load of real adapters on a relay, and checks every event. An error
 // means that the run could not be made; what it found wrong is in the Report.
 func Run(ctx context.Context, cfg Config) (_ Report, err error) {
-	if err := cmp.Or(cfg.check(), cfg.checkRelay()); err != nil {
+	if err := cfg.checkRelay(); err != nil {
+		return Report{}, err
+	}
+	if err := cfg.check(); err != nil {
 		return Report{}, err
 	}
 	r := newRun(cfg, oneHost())
@@ -103,7 +105,7 @@ func (r *run) play(ctx context.Context, c *crowd, consoles []*console) error {
 // settle waits for the events that are on their way, and judges the run.
 func (r *run) settle(ctx context.Context, consoles []*console, report *Report) error {
 	r.say("checking every event")
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := withPatience(ctx)
 	defer cancel()
 	_ = poll(waiting, func() (bool, error) { return r.ledger.outstanding() == 0, nil })
 	for _, c := range consoles {

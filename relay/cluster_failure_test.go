@@ -223,3 +223,17 @@ func TestWhileNoNodeCanWritePlayersStayAndTheCauseIsLogged(t *testing.T) {
 		equal(t, c.resume(green).events(), []string{"hi"})
 	})
 }
+
+func TestARevocationWhoseAnswerWasLostIsNotSaidToHaveChangedNothing(t *testing.T) {
+	inCluster(t, closed, func(t *testing.T, a, _, _ node) {
+		a.addGame("game")
+		red := a.connectFrom("", a.device("red", "")).join(proto.Join{Players: 8})
+		a.wire.DeafAt(`"revoked":true`)
+		_, err := a.relay.Operator().RevokeDevice(t.Context(), "red")
+		expectError(t, err, "not confirmed")
+		a.mend()
+		wait(3 * time.Second)
+		red.expectClosed(true)
+		equal(t, a.seated(), nil)
+	})
+}

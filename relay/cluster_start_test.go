@@ -35,6 +35,9 @@ func TestWhatKeepsANodeFromStartingIsNamed(t *testing.T) {
 		"it must be 1 to 5":               {node: func(n *node) { n.cfg.NATS.Replicas = 0 }},
 		"needs a max_payload":             {node: func(n *node) { n.cfg.Backlog = 10000 }},
 		"no-such.creds":                   {node: func(n *node) { n.cfg.NATS.CredsFile = "no-such.creds" }},
+		"both --nats-cert and --nats-key": {node: func(n *node) { n.cfg.NATS.KeyFile = "key.pem" }},
+		"but no --nats":                   {node: func(n *node) { n.cfg.NATS = relay.NATS{CredsFile: "relay.creds"} }},
+		"is not UTF-8":                    {node: func(n *node) { n.cfg.NodeName = "n\xF6de" }},
 		"cannot connect to NATS (invalid": {node: func(n *node) { n.cfg.NATS.URL = "nats://user:hunter2@host:port" }},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -94,7 +97,9 @@ func TestANodeUsesCredentialsAndTLS(t *testing.T) {
 	_, err := relay.Start(cfg)
 	expectError(t, err, "certificate")
 
-	cfg.NATS.CAFile = tempFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))
+	// With a byte-order mark and other line ends, as editors save it.
+	root := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	cfg.NATS.CAFile = tempFile(t, []byte("\uFEFF"+strings.ReplaceAll(string(root), "\n", "\r")))
 	_, err = relay.Start(cfg)
 	expectError(t, err, "cannot connect to NATS")
 

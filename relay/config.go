@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rs/zerolog"
 
@@ -169,6 +170,10 @@ func (c Config) checkHosting() error {
 		return errors.New("--proxy-listen needs --public-url, the address at which players reach the proxy")
 	case a != Accounts{} && (a.KeyFile == "" || a.Issuer == "" || a.Audience == ""):
 		return errors.New("an account system needs all of --accounts-key, --accounts-issuer and --accounts-audience")
+	case c.NATS.URL == "" && c.NATS.CredsFile+c.NATS.CAFile+c.NATS.CertFile+c.NATS.KeyFile != "":
+		return errors.New("there are settings for NATS but no --nats, so this relay would be in no cluster; name the servers")
+	case !utf8.ValidString(c.NodeName):
+		return fmt.Errorf("the node's name %q is not UTF-8", c.NodeName)
 	case c.Memory != nil && (c.AdminListen != "" || c.ACME.Domain != "" || c.NATS.URL != ""):
 		return errors.New("the admin API, ACME and a cluster need a data folder, so they cannot run on a Memory")
 	}

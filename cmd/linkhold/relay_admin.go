@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -50,7 +51,7 @@ func newAdminCommand[T any](use, short string, call func(*cobra.Command, *relay.
 				return err
 			}
 			if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+				return printJSON(cmd, result)
 			}
 			return show(cmd, result)
 		},
@@ -68,6 +69,17 @@ func argsAsUsed(cmd *cobra.Command, args []string) error {
 func printResult(cmd *cobra.Command, format string, args ...any) error {
 	_, err := fmt.Fprintf(cmd.OutOrStdout(), format+"\n", args...)
 	return err
+}
+
+// The controls that JSON leaves as they are. A terminal may obey them.
+var upperControls = regexp.MustCompile(`[\x7F-\x9F]`)
+
+func printJSON(cmd *cobra.Command, result any) error {
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return printResult(cmd, "%s", upperControls.ReplaceAllStringFunc(string(text), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }))
 }
 
 // showList prints a list as a table, or says on standard error what to do about an empty one.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net"
 	"strconv"
@@ -73,12 +72,8 @@ func (cfg ACME) issuer(relayAddr string) (issuer certmagic.ACMEIssuer, err error
 		ListenHost: host, AltHTTPPort: int(port), AltTLSALPNPort: int(port),
 		DisableHTTPChallenge: overTLS, DisableTLSALPNChallenge: !overTLS,
 	}
-	if cfg.RootFile == "" {
-		return issuer, nil
-	}
-	roots, err := pemfile.Read(cfg.RootFile)
-	if issuer.TrustedRoots = x509.NewCertPool(); err == nil && !issuer.TrustedRoots.AppendCertsFromPEM(roots) {
-		err = fmt.Errorf("%s has no certificate in PEM", cfg.RootFile)
+	if cfg.RootFile != "" {
+		issuer.TrustedRoots, err = pemfile.Roots(cfg.RootFile)
 	}
 	return issuer, err
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -36,14 +34,9 @@ func FromFiles(certFile, keyFile string, log zerolog.Logger) (Source, error) {
 }
 
 func (f *files) load() error {
-	certPEM, certErr := pemfile.Read(f.certFile)
-	keyPEM, keyErr := pemfile.Read(f.keyFile)
-	if err := errors.Join(certErr, keyErr); err != nil {
-		return fmt.Errorf("reading the certificate: %w", err)
-	}
-	cert, err := tls.X509KeyPair(certPEM, keyPEM)
+	cert, err := pemfile.KeyPair(f.certFile, f.keyFile)
 	if err != nil {
-		return fmt.Errorf("%s and %s are not a certificate and its key in PEM: %w", f.certFile, f.keyFile, err)
+		return err
 	}
 	if old := f.current.Swap(&cert); old == nil || !slices.EqualFunc(old.Certificate, cert.Certificate, bytes.Equal) {
 		f.announce(old, &cert)

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/linkhold/linkhold/relay/internal/pemfile"
 )
 
 // format numbers the layout of the stream and of what nodes send each other.
@@ -51,11 +55,18 @@ func (c Config) options() []nats.Option {
 	if c.CredsFile != "" {
 		options = append(options, nats.UserCredentials(c.CredsFile))
 	}
-	if c.CAFile != "" {
-		options = append(options, nats.RootCAs(c.CAFile))
+	var (
+		certificate nats.TLSCertHandler
+		roots       nats.RootCAsHandler
+	)
+	if c.CertFile != "" {
+		certificate = func() (tls.Certificate, error) { return pemfile.KeyPair(c.CertFile, c.KeyFile) }
 	}
-	if c.CertFile != "" || c.KeyFile != "" {
-		options = append(options, nats.ClientCert(c.CertFile, c.KeyFile))
+	if c.CAFile != "" {
+		roots = func() (*x509.CertPool, error) { return pemfile.Roots(c.CAFile) }
+	}
+	if certificate != nil || roots != nil {
+		options = append(options, nats.ClientTLSConfig(certificate, roots))
 	}
 	return options
 }
@@ -64,6 +75,9 @@ func connect(ctx context.Context, c Config) (*nats.Conn, stream, error) {
 	const mostReplicas = 5
 	if c.Replicas < 1 || c.Replicas > mostReplicas {
 		return nil, stream{}, fmt.Errorf("--nats-replicas is %d; it must be 1 to %d", c.Replicas, mostReplicas)
+	}
+	if (c.CertFile == "") != (c.KeyFile == "") {
+		return nil, stream{}, errors.New("a client certificate for NATS needs both --nats-cert and --nats-key")
 	}
 	conn, err := nats.Connect(c.URL, c.options()...)
 	if bad, ok := errors.AsType[*url.Error](err); ok {

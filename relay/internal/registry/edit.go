@@ -24,7 +24,7 @@ func (r *Registry) save(decide func() (Change, error)) error {
 		return err
 	}
 	if err := r.store.Save(change); err != nil {
-		return fmt.Errorf("nothing was changed, because the store failed: %w", err)
+		return fmt.Errorf("the store failed, so the change is not confirmed; make it again once the store works: %w", err)
 	}
 	r.Apply(change)
 	return nil

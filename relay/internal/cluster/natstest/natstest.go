@@ -47,7 +47,7 @@ type Fault uint8
 // The faults.
 const (
 	Whole Fault = iota
-	// Slow takes 50 ms over each answer.
+	// Slow takes 50 ms over each answer. A client must not reconnect through it: it waits under a mutex, which stops virtual time.
 	Slow
 	// Deaf carries what the client sends, and loses the answers.
 	Deaf
@@ -77,7 +77,7 @@ func NewWire(t testing.TB, s *server.Server) *Wire {
 func (w *Wire) Set(f Fault) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.fault = f; f == Whole {
+	if w.fault, w.deafAt = f, nil; f == Whole {
 		for _, end := range w.ends {
 			_ = end.Close()
 		}

@@ -191,7 +191,7 @@ func TestBanningAnAddressFreesTheSeatsThatLastCameFromIt(t *testing.T) {
 func TestTheOperatorKicksAndCloses(t *testing.T) {
 	run(t, nil, func(w *world) {
 		peers, operator := w.room(3, 3, 2, 3), w.relay.Operator()
-		room := operator.Rooms(t.Context())[0]
+		room := w.rooms()[0]
 		if _, err := operator.Kick(w.Context(), room.ID, 1, room.Seats[0].Generation); err == nil {
 			w.Fatal("a kick of another generation took the seat")
 		}
@@ -213,7 +213,7 @@ func TestTheOperatorSeesAHoldCountDown(t *testing.T) {
 		peers[1].drop()
 		peers[0].send(event(1, "x"))
 		wait(10 * time.Second)
-		room := w.relay.Operator().Rooms(w.Context())[0]
+		room := w.rooms()[0]
 		here, away := room.Seats[0], room.Seats[1]
 		equal(w, []any{here.Master, here.Transport, here.HeldMS}, []any{true, "quic", (*int64)(nil)})
 		equal(w, []any{away.Reason, away.Transport, away.Behind, room.Backlog}, []any{"connection_lost", "", 1, 1})

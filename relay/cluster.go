@@ -110,7 +110,7 @@ func (h host) Answer(ctx context.Context, topic string, question json.RawMessage
 	case topicNode:
 		return h.reportNode(), nil
 	case topicRooms:
-		return answer(question, func(after uint64) (roomPage, error) { return h.reportRooms(after, roomsPerPage), nil })
+		return answer(question, func(q roomQuery) (roomPage, error) { return h.reportRooms(q), nil })
 	case topicEvict:
 		return answer(question, func(e eviction) (*Room, error) { return h.evictHere(ctx, e) })
 	}

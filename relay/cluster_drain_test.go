@@ -48,6 +48,29 @@ func TestEveryRoomFindsANodeWhenOneComesBackWhileTheOthersShareItsRoomsOut(t *te
 		wait(2*time.Second + time.Millisecond)
 		a.run()
 		wait(5 * time.Second)
-		equal(t, len(b.relay.Operator().Rooms(t.Context())), rooms)
+		equal(t, len(b.rooms()), rooms)
+	})
+}
+
+func TestARoomThatHasMovedIsStillTheOldestForMatchmaking(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+		public := proto.Join{Players: 4, Public: true}
+		red := a.connect("red", 3).join(public)
+		b.connect("blue", 3).join(public)
+		a.check(a.relay.Close())
+		b.resume(red)
+		equal(t, b.connect("green", 3).join(proto.Join{Mode: proto.ModeMatch, Players: 4}).seat.Code, red.seat.Code)
+	})
+}
+
+// The seat is held, as after a LEAVE that was lost. With no answer, the adapter would fail as well.
+func TestADrainingNodeAnswersAPlayerWhoLeaves(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, _, _ node) {
+		red := spread(a, a)[0]
+		a.wire.Set(natstest.Slow)
+		go func() { equal(t, a.relay.Close(), nil) }()
+		defer wait(time.Second)
+		settle()
+		red.send(proto.LeaveRoom{}).expect(proto.LeftRoom{})
 	})
 }

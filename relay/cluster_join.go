@@ -107,13 +107,13 @@ type wish struct {
 // An offer is a node's oldest open room for a wish. The zero offer is none.
 type offer struct {
 	Code    string
-	Created time.Time
+	Created int64
 	node    string
 }
 
 func (r *Relay) offer(wanted seat.Setup) offer {
 	if room := r.lobby.oldestOpen(wanted); room != nil {
-		return offer{Code: room.code, Created: room.created}
+		return offer{Code: room.code, Created: room.age.Created}
 	}
 	return offer{}
 }
@@ -133,7 +133,7 @@ func (r *Relay) oldestOffer(ctx context.Context, wanted seat.Setup) offer {
 	answers := cluster.AskAll[offer](ctx, r.node, r.node.Answering(), topicWish, wish{[]byte(wanted.Game), j.Append(nil)})
 	best := r.offer(wanted)
 	for _, a := range answers {
-		if a.Value.Code != "" && (best.Code == "" || a.Value.Created.Before(best.Created)) {
+		if a.Value.Code != "" && (best.Code == "" || a.Value.Created < best.Created) {
 			best, best.node = a.Value, a.ID
 		}
 	}

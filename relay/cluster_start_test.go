@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
@@ -52,6 +53,16 @@ func TestWhatKeepsANodeFromStartingIsNamed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANodeWaitsForANATSThatStartsAfterIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNode(t, natstest.Start(t), memnet.New(), 0)
+		n.cut()
+		time.AfterFunc(10*time.Second, n.mend)
+		n.run()
+		equal(t, n.relay.Health(), nil)
+	})
 }
 
 func TestASingleRelaysDataMovesIntoANewCluster(t *testing.T) {

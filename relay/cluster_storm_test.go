@@ -126,6 +126,6 @@ func weather(t *testing.T, seed uint64, nodes ...node) {
 	}
 	for _, n := range nodes {
 		equal(t, n.relay.Health(), nil)
-		equal(t, [2]int{len(n.relay.Operator().Nodes(t.Context())), len(n.relay.Operator().Rooms(t.Context()))}, [2]int{len(nodes), len(rooms)})
+		equal(t, [2]int{len(n.relay.Operator().Nodes(t.Context())), len(n.rooms())}, [2]int{len(nodes), len(rooms)})
 	}
 }

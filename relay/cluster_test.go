@@ -9,6 +9,7 @@ import (
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
 	"github.com/linkhold/linkhold/relay"
+	"github.com/linkhold/linkhold/relay/internal/admin"
 )
 
 func TestAnyNodeLeadsToAnyRoom(t *testing.T) {
@@ -94,7 +95,7 @@ func TestAHundredPlayersMatchmakingAtOnceFillTheirRooms(t *testing.T) {
 		}
 		wait(time.Second)
 		var sizes []int
-		for _, room := range a.relay.Operator().Rooms(t.Context()) {
+		for _, room := range a.rooms() {
 			sizes = append(sizes, len(room.Seats))
 		}
 		equal(t, sizes, slices.Repeat([]int{4}, 25))
@@ -148,7 +149,7 @@ func TestANodeThatMissedARevocationCatchesUp(t *testing.T) {
 		b.mend()
 		wait(3 * time.Second)
 		red.expectClosed(true)
-		equal(t, len(a.relay.Operator().Rooms(t.Context())), 0)
+		equal(t, len(a.rooms()), 0)
 	})
 }
 
@@ -159,7 +160,7 @@ func TestAnOperatorSeesAndRunsEveryNodesRooms(t *testing.T) {
 			{Name: "a", Self: true, Connections: 1}, {Name: "b", Connections: 1, Rooms: 1, Present: 3}, {Name: "c", Connections: 1},
 		})
 		b.expectMetrics(`cluster_nodes{node="b"} 3`, `cluster_tunnels{node="b"} 2`)
-		room := operator.Rooms(t.Context())[0]
+		room := a.rooms()[0]
 		equal(t, room.Node, "b")
 		a.done(operator.Kick(t.Context(), room.ID, 2, 0))
 		peers[2].expectEnded(proto.Kicked)
@@ -178,6 +179,31 @@ func TestConnectionsMadeToTwoNodesInOneInstantAreTwoPlayers(t *testing.T) {
 		}
 		for _, p := range peers {
 			equal(t, p.send(event(0, "hi")).acks(), 1)
+		}
+	})
+}
+
+// An open dashboard asks every second, over the connection that carries the players' frames.
+func TestNodesSendEachOtherOnlyTheRoomsThatAreAskedFor(t *testing.T) {
+	inCluster(t, nil, func(t *testing.T, a, b, _ node) {
+		var codes []string
+		for range 120 { // more than a page
+			codes = append(codes, spread(b)[0].seat.Code)
+		}
+		ask := func(q admin.RoomQuery) (found []string, bytes int64) {
+			before := must(a.nats.Varz(nil))(t).OutBytes
+			for _, room := range a.relay.Operator().Rooms(t.Context(), q) {
+				found = append(found, room.Code)
+			}
+			return found, must(a.nats.Varz(nil))(t).OutBytes - before
+		}
+		all, whole := ask(admin.RoomQuery{Limit: 1000})
+		oldest, few := ask(admin.RoomQuery{Limit: 2})
+		sought, one := ask(admin.RoomQuery{Search: codes[110], Limit: 2})
+		equal(t, [][]string{all, oldest}, [][]string{codes, codes[:2]})
+		equal(t, slices.Contains(sought, codes[110]), true)
+		if max(few, one) > whole/10 {
+			t.Errorf("all rooms took %d bytes, two took %d, and a search took %d", whole, few, one)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package relay_test
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/linkhold/linkhold/proto/transport"
 	"github.com/linkhold/linkhold/proto/transport/memnet"
 	"github.com/linkhold/linkhold/relay"
+	"github.com/linkhold/linkhold/relay/internal/admin"
 )
 
 const relayAddr = "10.0.0.1:7420"
@@ -66,6 +68,11 @@ func (w *world) crashAndRestart() {
 	w.net.Kill(relayAddr)
 	w.check(w.relay.Kill())
 	w.start()
+}
+
+// rooms returns every room that the relay's operator sees.
+func (w *world) rooms() []relay.Room {
+	return w.relay.Operator().Rooms(w.Context(), admin.RoomQuery{Limit: math.MaxInt32})
 }
 
 // A peer is an adapter that sends what a test tells it to, and heartbeats.

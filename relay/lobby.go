@@ -47,6 +47,18 @@ func poolOf(s seat.Setup, relaxed bool) pool {
 	return p
 }
 
+// An age orders rooms, oldest first, wherever they began. Listed tells apart those of one instant.
+type age struct {
+	Created int64
+	Listed  uint64
+}
+
+func (a age) compare(b age) int {
+	return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Listed, b.Listed))
+}
+
+func byAge(a, b *room) int { return a.age.compare(b.age) }
+
 // The lobby finds rooms by id, by code and for matchmaking.
 type lobby struct {
 	limits Limits
@@ -54,12 +66,12 @@ type lobby struct {
 	// that requests which come together end up together.
 	matching sync.Mutex
 
-	mu        sync.Mutex
-	byID      map[uint32]*room
-	byCode    map[string]*room
-	open      map[pool][]*room // oldest first
-	from      tally
-	lastOrder uint64
+	mu     sync.Mutex
+	byID   map[uint32]*room
+	byCode map[string]*room
+	open   map[pool][]*room // oldest first
+	from   tally
+	listed uint64
 }
 
 func newLobby(limits Limits) *lobby {
@@ -101,8 +113,8 @@ func (l *lobby) addLoaded(r *room) {
 }
 
 func (l *lobby) list(r *room) {
-	l.lastOrder++
-	r.order = l.lastOrder
+	l.listed++
+	r.age.Listed = l.listed
 	l.byID[r.id], l.byCode[r.code] = r, r
 	l.from.add(r.origin, 1)
 }
@@ -137,7 +149,7 @@ func (l *lobby) all() []*room {
 
 func (l *lobby) oldestFirst() []*room {
 	rooms := l.all()
-	slices.SortFunc(rooms, func(a, b *room) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(rooms, byAge)
 	return rooms
 }
 
@@ -146,7 +158,7 @@ func (l *lobby) setOpen(r *room, p pool, open bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rooms := l.open[p]
-	i, _ := slices.BinarySearchFunc(rooms, r, func(a, b *room) int { return cmp.Compare(a.order, b.order) })
+	i, _ := slices.BinarySearchFunc(rooms, r, byAge)
 	switch {
 	case open:
 		l.open[p] = slices.Insert(rooms, i, r)
@@ -165,7 +177,7 @@ func (l *lobby) oldestOpen(wanted seat.Setup) (oldest *room) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, p := range pools {
-		if rooms := l.open[p]; len(rooms) > 0 && (oldest == nil || rooms[0].order < oldest.order) {
+		if rooms := l.open[p]; len(rooms) > 0 && (oldest == nil || byAge(rooms[0], oldest) < 0) {
 			oldest = rooms[0]
 		}
 	}

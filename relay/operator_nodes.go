@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/cluster"
 )
+
+// roomsPerPage keeps one node's answer to another well within a NATS message.
+const roomsPerPage = 100
 
 func (r *Relay) reportNode() Node {
 	now := r.sample()
@@ -35,16 +39,18 @@ func (o *operator) Nodes(ctx context.Context) []Node {
 }
 
 // roomsElsewhere leaves out the rooms of a node that does not answer, as Nodes shows.
-func (o *operator) roomsElsewhere(ctx context.Context) (rooms []Room) {
+func (o *operator) roomsElsewhere(ctx context.Context, q admin.RoomQuery) (rooms []Room) {
 	if o.node == nil {
 		return nil
 	}
-	for _, a := range cluster.AskAll[roomPage](ctx, o.node, o.node.Answering(), topicRooms, 0) {
-		rooms = append(rooms, a.Value.Rooms...)
-		for a.Err == nil && a.Value.Next != 0 {
-			a.Value, a.Err = cluster.Ask[roomPage](ctx, o.node, a.ID, topicRooms, a.Value.Next)
-			rooms = append(rooms, a.Value.Rooms...)
+	page := roomQuery{RoomQuery: admin.RoomQuery{Search: q.Search, Limit: min(q.Limit, roomsPerPage)}}
+	for _, a := range cluster.AskAll[roomPage](ctx, o.node, o.node.Answering(), topicRooms, page) {
+		theirs := a.Value.Rooms
+		for a.Err == nil && a.Value.Next != nil && len(theirs) < q.Limit {
+			a.Value, a.Err = cluster.Ask[roomPage](ctx, o.node, a.ID, topicRooms, roomQuery{page.RoomQuery, a.Value.Next})
+			theirs = append(theirs, a.Value.Rooms...)
 		}
+		rooms = append(rooms, theirs...)
 	}
 	return rooms
 }

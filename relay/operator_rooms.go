@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
+	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/auth"
 	"github.com/linkhold/linkhold/relay/internal/registry"
 	"github.com/linkhold/linkhold/seat"
@@ -17,35 +17,38 @@ import (
 
 var errNoRoom = registry.Refuse(registry.ErrNotFound, "that room has ended")
 
-// roomsPerPage keeps one node's answer to another well within a NATS message.
-const roomsPerPage = 100
-
-// A roomPage is some of a relay's rooms, oldest first. Next, unless 0, asks for those after them.
-type roomPage struct {
-	Rooms []Room
-	Next  uint64
+// A roomQuery asks one relay for rooms. With After, it goes on from an earlier page.
+type roomQuery struct {
+	admin.RoomQuery
+	After *age
 }
 
-func (r *Relay) reportRooms(after uint64, limit int) (page roomPage) {
+// A roomPage is some of a relay's rooms, oldest first. Next is set if the limit ended it.
+type roomPage struct {
+	Rooms []Room
+	Next  *age
+}
+
+func (r *Relay) reportRooms(q roomQuery) (page roomPage) {
 	for _, room := range r.lobby.oldestFirst() {
-		if room.order <= after {
+		if q.After != nil && room.age.compare(*q.After) <= 0 {
 			continue
 		}
-		if report := room.report(); len(report.Seats) > 0 {
+		if report := room.report(); len(report.Seats) > 0 && q.Matches(report) {
 			page.Rooms = append(page.Rooms, report)
 		}
-		if len(page.Rooms) == limit {
-			page.Next = room.order
+		if len(page.Rooms) >= q.Limit {
+			page.Next = &room.age
 			break
 		}
 	}
 	return page
 }
 
-func (o *operator) Rooms(ctx context.Context) []Room {
-	rooms := slices.Concat(o.reportRooms(0, math.MaxInt).Rooms, o.roomsElsewhere(ctx))
+func (o *operator) Rooms(ctx context.Context, q admin.RoomQuery) []Room {
+	rooms := slices.Concat(o.reportRooms(roomQuery{RoomQuery: q}).Rooms, o.roomsElsewhere(ctx, q))
 	slices.SortStableFunc(rooms, func(a, b Room) int { return a.Created.Compare(b.Created) })
-	return append([]Room{}, rooms...)
+	return append([]Room{}, rooms[:min(q.Limit, len(rooms))]...)
 }
 
 // An eviction names the seats that an operator takes away: all of a room's, or with Kick one.

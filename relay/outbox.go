@@ -110,7 +110,10 @@ func (r *room) fence() {
 func (r *room) reply(s *session, frames ...proto.Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.fence()
+	// A leave that freed a seat has its own write. On a draining node it frees none, and no write can follow.
+	if _, left := frames[0].(proto.LeftRoom); !left {
+		r.fence()
+	}
 	for _, f := range frames {
 		r.post(parcel{to: s, frame: f})
 	}

@@ -12,13 +12,12 @@ import (
 
 // A room runs one seat.Room: it gives it inputs and the time, and carries out its effects.
 type room struct {
-	relay   *Relay
-	id      uint32
-	game    string
-	code    string
-	created time.Time
-	order   uint64 // of creation
-	origin  origin // of the creator
+	relay  *Relay
+	id     uint32
+	game   string
+	code   string
+	age    age
+	origin origin // of the creator
 
 	mu       sync.Mutex
 	core     *seat.Room
@@ -37,7 +36,7 @@ type room struct {
 
 func newRoom(relay *Relay, core *seat.Room) *room {
 	setup := core.Setup()
-	return &room{relay: relay, id: setup.ID, game: setup.Game, code: setup.Code, created: setup.Created, core: core, sessions: map[seat.Conn]*session{}}
+	return &room{relay: relay, id: setup.ID, game: setup.Game, code: setup.Code, age: age{Created: setup.Created.UnixNano()}, core: core, sessions: map[seat.Conn]*session{}}
 }
 
 // do gives the room one input.

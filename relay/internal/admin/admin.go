@@ -15,8 +15,8 @@ type Service interface {
 	Health() error
 	Ready() error
 	Status() Status
-	// Rooms returns the rooms, oldest first.
-	Rooms(context.Context) []Room
+	// Rooms returns the rooms that are asked for, oldest first.
+	Rooms(context.Context, RoomQuery) []Room
 	// Nodes returns a cluster's nodes by name, and none for a single relay.
 	Nodes(context.Context) []Node
 	CloseRoom(ctx context.Context, id uint32) (Room, error)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/pprof"
 	"slices"
@@ -100,21 +101,26 @@ func (a *api) logIn(_ *http.Request, l login) (map[string]string, error) {
 	return map[string]string{"token": a.token}, nil
 }
 
-func (a *api) rooms(r *http.Request) ([]Room, error) {
-	query := r.URL.Query()
-	search := strings.ToLower(query.Get("search"))
-	rooms := slices.DeleteFunc(a.service.Rooms(r.Context()), func(room Room) bool { return !room.mentions(search) })
-	if !query.Has("limit") {
-		return rooms, nil
+func (a *api) rooms(r *http.Request) (rooms []Room, err error) {
+	given := r.URL.Query()
+	q := RoomQuery{Search: given.Get("search"), Limit: math.MaxInt32}
+	if given.Has("limit") {
+		if q.Limit, err = strconv.Atoi(given.Get("limit")); err != nil || q.Limit < 0 {
+			return nil, registry.Refuse(registry.ErrInvalid, "the limit %q is not a count", given.Get("limit"))
+		}
 	}
-	limit, err := strconv.Atoi(query.Get("limit"))
-	if err != nil || limit < 0 {
-		return nil, registry.Refuse(registry.ErrInvalid, "the limit %q is not a count", query.Get("limit"))
-	}
-	return rooms[:min(limit, len(rooms))], nil
+	return a.service.Rooms(r.Context(), q), nil
 }
 
-func (r Room) mentions(lowerCase string) bool {
+// A RoomQuery asks for the oldest rooms that mention some text.
+type RoomQuery struct {
+	Search string
+	Limit  int
+}
+
+// Matches reports whether a room mentions the text, in any case.
+func (q RoomQuery) Matches(r Room) bool {
+	lowerCase := strings.ToLower(q.Search)
 	in := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), lowerCase) })
 	}

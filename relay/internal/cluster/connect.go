@@ -6,8 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,7 +24,7 @@ const (
 	formatKey = "linkhold_format"
 )
 
-// startPatience outlasts the election of a NATS cluster that has only just started.
+// startPatience outlasts the start of a NATS cluster, and its election.
 const startPatience = 15 * time.Second
 
 // Access says how to reach NATS. relay.NATS explains its fields.
@@ -79,7 +81,7 @@ func connect(ctx context.Context, c Config) (*nats.Conn, stream, error) {
 	if (c.CertFile == "") != (c.KeyFile == "") {
 		return nil, stream{}, errors.New("a client certificate for NATS needs both --nats-cert and --nats-key")
 	}
-	conn, err := nats.Connect(c.URL, c.options()...)
+	conn, err := awaitServer(ctx, c)
 	if bad, ok := errors.AsType[*url.Error](err); ok {
 		err = bad.Err // without the URL, which may hold a password
 	}
@@ -91,6 +93,26 @@ func connect(ctx context.Context, c Config) (*nats.Conn, stream, error) {
 		conn.Close()
 	}
 	return conn, s, err
+}
+
+// awaitServer waits for NATS, which may be starting too. If a node failed at once, its service manager would soon give up on it.
+func awaitServer(ctx context.Context, c Config) (*nats.Conn, error) {
+	var once sync.Once
+	for giveUp := time.Now().Add(startPatience); ; {
+		conn, err := nats.Connect(c.URL, c.options()...)
+		if !unreachable(err) || time.Now().After(giveUp) {
+			return conn, err
+		}
+		once.Do(func() { c.Log.Warn().Err(err).Msg("waiting for NATS") })
+		if !pause(ctx, 250*time.Millisecond) {
+			return nil, err
+		}
+	}
+}
+
+func unreachable(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial" || errors.Is(err, nats.ErrNoServers)
 }
 
 func awaitStream(ctx context.Context, conn *nats.Conn, replicas int) (s stream, err error) {

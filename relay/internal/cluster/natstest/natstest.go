@@ -107,7 +107,7 @@ func (w *Wire) Dial(string, string) (net.Conn, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fault > Slow {
-		return nil, errors.New("the wire is cut")
+		return nil, &net.OpError{Op: "dial", Err: errors.New("the wire is cut")}
 	}
 	far, err := w.server.InProcessConn()
 	if err != nil {

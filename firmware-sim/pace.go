@@ -31,10 +31,18 @@ func (s *session) noteTick() {
 		return
 	}
 	p.unanswered, p.sentAt = true, a.now
-	u.conn.Send(pace.Plan(&s.ticks, &p.delays))
+	u.conn.Send(s.planPace())
 	if settled && a.now.Sub(u.beatAt) > a.config.Heartbeat/2 {
 		u.beat()
 	}
+}
+
+// planPace asks for state at once in a room of two, where waiting could join no packets.
+func (s *session) planPace() proto.Pace {
+	if s.room.capacity == proto.MinSeats {
+		return proto.Pace{}
+	}
+	return pace.Plan(&s.ticks, &s.up.pacing.delays)
 }
 
 func (u *uplink) receiveClock(f proto.Clock) {

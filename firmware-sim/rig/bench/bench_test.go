@@ -60,6 +60,16 @@ func TestTimedDeliveryAddsAtMostFiveMilliseconds(t *testing.T) {
 	}
 }
 
+func TestARoomOfTwoWaitsForNothing(t *testing.T) {
+	cfg := roomsOfEight(transport.WebSocket)
+	cfg.Players, cfg.RoomSize = 64, 2
+	timed := inVirtualTime(t, cfg)
+	cfg.Immediate = true
+	if immediate := inVirtualTime(t, cfg); math.Abs(timed.StateLatency.Mean-immediate.StateLatency.Mean) > 0.2 {
+		t.Errorf("the latency is %v, and with immediate delivery %v", timed.StateLatency, immediate.StateLatency)
+	}
+}
+
 func TestAClassicTickSharesItsRateAmongThePeers(t *testing.T) {
 	cfg := roomsOfEight(transport.WebSocket)
 	cfg.ClassicTick = true

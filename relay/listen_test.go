@@ -108,3 +108,11 @@ func TestOnlyATrustedProxyNamesThePlayersAddress(t *testing.T) {
 	equal(t, seenAs("198.51.100.1", "192.0.2.1, 10.0.0.2"), "192.0.2.1")
 	equal(t, seenAs("192.0.2.1, unknown, 10.0.0.2"), "10.0.0.2")
 }
+
+func TestARelayWhoseSocketHasFailedIsNotHealthy(t *testing.T) {
+	runOn(t, transport.QUIC, nil, func(w *world) {
+		w.net.Kill(relayAddr)
+		settle()
+		expectError(w, w.relay.Health(), "nobody can connect")
+	})
+}

@@ -62,6 +62,8 @@ type Relay struct {
 	stopOnce sync.Once
 	// cutOff is set while a node has lost NATS and the others may not have.
 	cutOff atomic.Bool
+	// deaf has the cause once the relay can accept no more connections.
+	deaf atomic.Pointer[error]
 	// entering orders each new session before or after the stop.
 	entering sync.Mutex
 	ctx      context.Context
@@ -139,7 +141,12 @@ func (r *Relay) rules() seat.Rules {
 func (r *Relay) accept(ctx context.Context) {
 	for {
 		conn, err := r.listener.Accept(ctx)
-		if err != nil {
+		if ctx.Err() != nil && err != nil {
+			return
+		} else if err != nil {
+			err = fmt.Errorf("a listening socket has failed, so nobody can connect (%w); restart the relay", err)
+			r.log.Error().Msg(err.Error())
+			r.deaf.Store(&err)
 			return
 		}
 		s := newSession(r, conn)
@@ -204,6 +211,9 @@ func (r *Relay) storeHealthChanged(err error) {
 
 // Health returns why the relay cannot now keep new promises, or nil.
 func (r *Relay) Health() error {
+	if err := r.deaf.Load(); err != nil {
+		return *err
+	}
 	err := r.journal.Err()
 	if r.node != nil {
 		err = cmp.Or(r.node.Err(), err)

@@ -96,7 +96,7 @@ func (r *Relay) collectGauges(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("linkhold_"+name, help, nil, labels), prometheus.GaugeValue, float64(value))
 	}
 	now, failing := r.sample(), 0
-	if r.Health() != nil {
+	if r.storeHealth() != nil {
 		failing = 1
 	}
 	for presence, seats := range map[string]int{"present": now.Present, "away": now.Away} {

@@ -214,6 +214,10 @@ func (r *Relay) Health() error {
 	if err := r.deaf.Load(); err != nil {
 		return *err
 	}
+	return r.storeHealth()
+}
+
+func (r *Relay) storeHealth() error {
 	err := r.journal.Err()
 	if r.node != nil {
 		err = cmp.Or(r.node.Err(), err)

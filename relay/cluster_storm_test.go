@@ -24,7 +24,7 @@ type talker struct {
 	heard map[int]int // by slot
 }
 
-func (k *talker) talk(t *testing.T, until context.Context) {
+func (k *talker) talk(until context.Context, t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // longer than any storm
 	defer cancel()
 	for ; until.Err() == nil; k.sent++ {
@@ -36,7 +36,7 @@ func (k *talker) talk(t *testing.T, until context.Context) {
 	}
 }
 
-func (k *talker) listen(t *testing.T, until context.Context) {
+func (k *talker) listen(until context.Context, t *testing.T) {
 	for e, err := k.Next(until); err == nil; e, err = k.Next(until) {
 		if m, ok := e.(link.Message); ok {
 			if string(m.Data) != strconv.Itoa(k.heard[m.From]) {
@@ -102,8 +102,8 @@ func weather(t *testing.T, seed uint64, nodes ...node) {
 			must(rooms[i][slot].Match(t.Context(), link.RoomOptions{Players: len(rooms[i])}))(t)
 		}
 		for _, k := range rooms[i] {
-			talking.Go(func() { k.talk(t, talk) })
-			listening.Go(func() { k.listen(t, listen) })
+			talking.Go(func() { k.talk(talk, t) })
+			listening.Go(func() { k.listen(listen, t) })
 		}
 	}
 	storm(rand.New(rand.NewPCG(seed, 0)), nodes...)

@@ -19,6 +19,9 @@ const (
 	atOnce = 32
 	// patience bounds any one step of a player, such as connecting.
 	patience = 40 * time.Second
+	// settleTime outlasts the burst in which newly seated adapters read the relay's
+	// clock. Its packets would count as rooms' memory, and delay the timed JOINs.
+	settleTime = 2 * time.Second
 )
 
 var errNoAnswer = fmt.Errorf("no answer within %v", patience)
@@ -82,7 +85,11 @@ func (c *crowd) gather(ctx context.Context, connect func(context.Context, int) (
 		if err := c.join(ctx, true); err != nil {
 			return err
 		}
-		return c.join(ctx, false)
+		err := c.join(ctx, false)
+		if err == nil {
+			sleep(ctx, min(c.WarmUp, settleTime))
+		}
+		return err
 	})
 	return err
 }

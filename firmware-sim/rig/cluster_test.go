@@ -95,6 +95,19 @@ func TestClusterOutlivesANATSServer(t *testing.T) {
 	})
 }
 
+// This is the worst that the loss of one machine does, if each runs a node and a NATS server.
+func TestClusterOutlivesARoomsOwnerAndTheStreamsLeaderAtOnce(t *testing.T) {
+	inPlay(t, false, func(c *cluster) {
+		owner, leader := c.owner(), c.streamLeader()
+		c.timeReturn("the loss of both", c.members, func() {
+			c.stop(leader.process, syscall.SIGKILL)
+			c.stop(owner.process, syscall.SIGKILL)
+		})
+		c.awaitProgress()
+		c.startNode(owner)
+	})
+}
+
 func TestClusterWaitsForItsQuorum(t *testing.T) {
 	inPlay(t, false, func(c *cluster) {
 		for _, s := range c.servers[:2] {

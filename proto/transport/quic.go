@@ -134,6 +134,8 @@ func (r *datagramReader) receive(datagram []byte, to *Conn) {
 	}
 }
 
+// write blocks while the path is full, and later control frames wait for it. A writer of
+// their own would serve them worse: quic-go packs every waiting datagram ahead of the stream.
 func (q *quicCarrier) write(b *batch) error {
 	if len(b.control) > 0 {
 		if _, err := q.stream.Write(b.control); err != nil {
@@ -156,6 +158,8 @@ func (q *quicCarrier) write(b *batch) error {
 // takeAckAlong puts a pending ACK in the packet of the datagram just queued, and so
 // saves it a packet of its own. quic-go does that only for a stream that has
 // something to send, so this offers the stream a byte and then allows it none.
+// That also waits for the datagram to leave, so on a narrow path state piles up in
+// our queue, which drops the oldest, and not in quic-go's, which does not.
 func (q *quicCarrier) takeAckAlong() error {
 	_, err := q.stream.WriteWithLimit(unsentByte, func(int) int { return 0 })
 	if errors.Is(err, quic.ErrWriteLimitReached) {

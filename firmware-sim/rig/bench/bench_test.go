@@ -1,14 +1,17 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	firmware "github.com/linkhold/linkhold/firmware-sim"
 	"github.com/linkhold/linkhold/firmware-sim/rig/internal/check"
 	"github.com/linkhold/linkhold/firmware-sim/rig/internal/stage"
 	"github.com/linkhold/linkhold/proto/tick"
@@ -20,8 +23,8 @@ var players = flag.Int("players", 16, "how many players the tests of latency hav
 
 const ms = time.Millisecond
 
-// inVirtualTime runs a load against a relay in memory.
-func inVirtualTime(t *testing.T, cfg Config) (report Report) {
+// withRun makes a run against a relay in memory, in virtual time.
+func withRun(t *testing.T, cfg Config, test func(*testing.T, *run)) {
 	synctest.Test(t, func(t *testing.T) {
 		settings := relay.DefaultConfig()
 		settings.Immediate = cfg.Immediate
@@ -31,7 +34,14 @@ func inVirtualTime(t *testing.T, cfg Config) (report Report) {
 		}
 		defer func() { _ = r.Stop() }()
 		cfg.Relay = r.URL()
-		if report, err = newRun(cfg, r.NewHost).measure(t.Context()); err != nil || report.Err() != nil {
+		test(t, newRun(cfg, r.NewHost))
+	})
+}
+
+func inVirtualTime(t *testing.T, cfg Config) (report Report) {
+	withRun(t, cfg, func(t *testing.T, r *run) {
+		var err error
+		if report, err = r.measure(t.Context()); err != nil || report.Err() != nil {
 			t.Fatal(err, report.Faults)
 		}
 	})
@@ -109,6 +119,25 @@ func TestALostEventIsCountedAndFailsTheRun(t *testing.T) {
 	if l.fillIn(&r); r.EventsSent != 1 || r.EventsDelivered != 1 || r.EventsLost != 1 || r.Err() == nil {
 		t.Errorf("the report is %+v", r)
 	}
+}
+
+func TestALostSeatFailsTheRunAndIsOwedNoEvents(t *testing.T) {
+	load := Load{Players: 2, RoomSize: 2, TickHz: 1, Duration: time.Minute}
+	withRun(t, Config{Load: load, Game: "bench"}, func(t *testing.T, r *run) {
+		c := newCrowd(r.Load, nil, nil)
+		defer c.close()
+		if err := c.gather(t.Context(), r.connectPlayer); err != nil {
+			t.Fatal(err)
+		}
+		kept, lost := c.players[0].(*console), c.players[1].(*console)
+		lost.adapter.SetFaults(firmware.Faults{CutUp: true, CutDown: true})
+		if err := cmp.Or(kept.send(t.Context()), c.play(t.Context()), r.settle(t.Context(), []*console{kept, lost}, &c.report)); err != nil {
+			t.Fatal(err)
+		}
+		if got := c.report; got.EventsSent != 1 || got.EventsLost != 0 || len(got.Faults) != 1 || !strings.Contains(got.Faults[0], "lost its seat") {
+			t.Errorf("the report is %+v", got)
+		}
+	})
 }
 
 func TestPercentilesAreWithinOnePercent(t *testing.T) {

@@ -91,6 +91,13 @@ func (c *console) rejoin(ctx context.Context) error {
 	return c.Join(ctx, c.room)
 }
 
+// endLostStay tells the ledger if the seat is lost, since no more events are owed to it.
+func (c *console) endLostStay() {
+	if c.stay != nil && c.adapter.Report().Connection == tick.Failed {
+		c.run.ledger.end(c.sit(nil))
+	}
+}
+
 func (c *console) sit(next *stay) (was *stay) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

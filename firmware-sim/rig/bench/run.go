@@ -107,7 +107,12 @@ func (r *run) settle(ctx context.Context, consoles []*console, report *Report) e
 	r.say("checking every event")
 	waiting, cancel := withPatience(ctx)
 	defer cancel()
-	_ = poll(waiting, func() (bool, error) { return r.ledger.outstanding() == 0, nil })
+	_ = poll(waiting, func() (bool, error) {
+		for _, c := range consoles {
+			c.endLostStay()
+		}
+		return r.ledger.outstanding() == 0, nil
+	})
 	for _, c := range consoles {
 		if err := c.await(waiting, connected); err != nil {
 			r.ledger.history.Fault("a player lost its seat: %v", err)

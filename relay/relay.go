@@ -7,7 +7,6 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
 	"github.com/linkhold/linkhold/relay/internal/admin"
 	"github.com/linkhold/linkhold/relay/internal/auth"
@@ -200,34 +198,6 @@ func (r *Relay) flush(ctx context.Context) error {
 	}
 }
 
-func (r *Relay) storeHealthChanged(err error) {
-	r.clock.setPaused(failingStore, err != nil)
-	if err != nil {
-		r.log.Error().Err(err).Msg("the store is failing: nothing is acknowledged and holds are paused until it works")
-		return
-	}
-	r.log.Info().Msg("the store works again")
-}
-
-// Health returns why the relay cannot now keep new promises, or nil.
-func (r *Relay) Health() error {
-	if err := r.deaf.Load(); err != nil {
-		return *err
-	}
-	return r.storeHealth()
-}
-
-func (r *Relay) storeHealth() error {
-	err := r.journal.Err()
-	if r.node != nil {
-		err = cmp.Or(r.node.Err(), err)
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", proto.StoreUnavailable, err)
-	}
-	return nil
-}
-
 // Rooms returns the rooms that this relay runs, as they are now, oldest first.
 func (r *Relay) Rooms() []seat.View {
 	rooms := r.lobby.oldestFirst()
@@ -238,55 +208,4 @@ func (r *Relay) Rooms() []seat.View {
 		}
 	}
 	return views
-}
-
-// Close stores what is pending, tells every adapter to come back, and stops. No seat is lost.
-func (r *Relay) Close() error {
-	return r.stop(func() {
-		r.journal.Close()
-		if r.node != nil {
-			r.node.Resign() // first, so that the adapters find their rooms free to be taken
-		}
-		r.door.each(func(s *session) { s.end(proto.RelayRestarting) })
-	})
-}
-
-// Kill stops the relay as a crash does, with no last write and no last word.
-func (r *Relay) Kill() error {
-	return r.stop(func() {
-		if _ = r.udp.Close(); r.node != nil {
-			r.node.Kill()
-		}
-		r.door.each((*session).abort)
-		r.journal.Kill()
-	})
-}
-
-func (r *Relay) stop(endSessions func()) (err error) {
-	r.stopOnce.Do(func() {
-		r.closeToNewcomers(&r.stopping)
-		r.cancel()
-		r.loops.Wait()
-		for _, room := range r.lobby.all() {
-			room.stopTimer()
-		}
-		endSessions()
-		r.sessions.Wait()
-		r.closeListeners()
-		err = r.closeData()
-	})
-	return err
-}
-
-// closeListeners closes as much as Start came to open.
-func (r *Relay) closeListeners() {
-	if r.listener != nil {
-		_ = r.listener.Close() // after Kill, one socket is closed already
-	}
-	if r.certs != nil {
-		r.certs.Close()
-	}
-	if r.admin != nil {
-		r.admin.Close()
-	}
 }

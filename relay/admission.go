@@ -44,11 +44,10 @@ func (s *session) enforce() {
 		return
 	}
 	why := auth.Reason(s.relay.gate.Check(*visit))
-	switch r := s.room.Load(); {
-	case why == proto.NoReason:
-	case r == nil:
-		s.end(why)
-	default:
+	if why == proto.NoReason {
+		return
+	}
+	if r := s.roomOrEnd(why); r != nil {
 		// If the room has just taken its seat, that has said all this first, and this is never sent.
 		r.reply(s, append(why.Frames(), nil)...)
 	}

@@ -87,6 +87,7 @@ func (r *room) deliver(p parcel) {
 	switch {
 	case p.signal != nil:
 		close(p.signal)
+	case p.to.hasEnded(): // it has had its last word
 	case p.frame == nil:
 		p.to.hangUp()
 	default:

@@ -179,7 +179,7 @@ func (r *room) enterLocked(s *session, input func(now time.Time) seat.Effects) {
 	}
 	r.sessions[s.id] = s
 	r.entering = s.address()
-	s.room.Store(r)
+	s.setRoom(r)
 	r.doLocked(input)
 	// A revocation may have passed this room, or not known of it, while the JOIN was on its way.
 	r.enforceOn(*s.visit.Load())

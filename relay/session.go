@@ -106,9 +106,30 @@ func (s *session) reply(frames ...proto.Frame) {
 
 // end tells the adapter why and closes. Its seat is held.
 func (s *session) end(why proto.Reason) {
-	if !s.markEnded() {
-		return
+	if s.markEnded() {
+		s.sayLast(why)
 	}
+}
+
+// roomOrEnd returns the session's room. With none it is end, before a JOIN under way can let a room speak too.
+func (s *session) roomOrEnd(why proto.Reason) *room {
+	s.mu.Lock()
+	r := s.room.Load()
+	ended := r == nil && s.markEndedLocked()
+	s.mu.Unlock()
+	if ended {
+		s.sayLast(why)
+	}
+	return r
+}
+
+func (s *session) setRoom(r *room) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.room.Store(r)
+}
+
+func (s *session) sayLast(why proto.Reason) {
 	s.relay.log.Debug().Stringer("address", s.conn.RemoteAddr()).Stringer("reason", why).Msg("ending a connection")
 	s.send(why.Frames()...)
 	s.conn.Close()
@@ -136,6 +157,10 @@ func (s *session) abort() {
 func (s *session) markEnded() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.markEndedLocked()
+}
+
+func (s *session) markEndedLocked() bool {
 	if s.hasEnded() {
 		return false
 	}

@@ -59,26 +59,22 @@ func newCluster(t *testing.T) *cluster {
 	}
 	c.awaitServers()
 	for i := range c.nodes {
-		c.nodes[i] = &node{name: fmt.Sprint("node", i), data: t.TempDir(), url: transport.URL{Addr: "127.0.0.1:0"}, toNATS: newTrunk(t, clients)}
+		c.nodes[i] = &node{name: fmt.Sprint("node", i), data: t.TempDir(), url: transport.URL{Addr: freeAddrs(t, 1)[0]}, toNATS: newTrunk(t, clients)}
 		c.startNode(c.nodes[i])
 	}
 	return c
 }
 
-func freeAddrs(t *testing.T, n int) (addrs []string) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer l.Close()
-		addrs = append(addrs, l.Addr().String())
-	}
-	return addrs
-}
-
 func (c *cluster) startServer(s *natsServer) {
 	process := exec.CommandContext(c.Context(), c.natsServer, "--config", s.config)
+	log := new(strings.Builder)
+	process.Stderr = log
 	must(c, process.Start())
-	c.Cleanup(func() { _ = process.Wait() })
+	c.Cleanup(func() {
+		if _ = process.Wait(); c.Failed() {
+			c.Logf("the NATS server at %s said:\n%s", s.client, log)
+		}
+	})
 	s.process = process
 }
 

@@ -2,11 +2,14 @@ package rig
 
 import (
 	"bufio"
+	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,6 +17,25 @@ import (
 )
 
 var rounds = flag.Int("rounds", 0, "how many times to kill the real relay; scripts/kill-rounds sets it")
+
+var portsTried atomic.Int32
+
+// freeAddrs returns ports below those that the system hands out, so that no
+// other socket takes one before its process starts, or while that restarts.
+func freeAddrs(t *testing.T, n int) (addrs []string) {
+	const first, count = 20000, 10000
+	for len(addrs) < n {
+		try := int(portsTried.Add(1))
+		if try > count {
+			t.Fatal("no port is free")
+		}
+		addr := fmt.Sprint("127.0.0.1:", first+(os.Getpid()*100+try)%count)
+		if udp, tcp, err := transport.Bind(addr); err == nil && errors.Join(udp.Close(), tcp.Close()) == nil {
+			addrs = append(addrs, addr)
+		}
+	}
+	return addrs
+}
 
 // buildLinkhold returns the path of the real binary.
 func buildLinkhold(t *testing.T) string {
@@ -44,7 +66,7 @@ func TestKillingTheRealRelayLosesAndRepeatsNothing(t *testing.T) {
 		t.Skip("it builds the binary and runs in real time: use scripts/kill-rounds")
 	}
 	binary, data := buildLinkhold(t), "--data="+t.TempDir()
-	url, relay := startRelay(t, binary, data, "--listen=127.0.0.1:0")
+	url, relay := startRelay(t, binary, data, "--listen="+freeAddrs(t, 1)[0])
 	p := &party{T: t}
 	for _, cfg := range mixed(4) {
 		cfg.Relay = url

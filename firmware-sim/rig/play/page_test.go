@@ -131,6 +131,7 @@ func TestPageDrivesFourConsolesThroughEachFault(t *testing.T) {
 	b.click(on("yellow", ".cable"))
 	b.until(`document.querySelector("` + on("yellow", ".status") + `").dataset.status == "connected"`)
 
+	b.eval(`navigator.getGamepads = () => []`) // well before the reset, or the stick would move the menu's cursor
 	b.click(on("blue", ".wifi"))
 	b.shows(on("red", ".seats .away"), "blue")
 	b.shows(on("blue", ".log"), "status reconnecting")
@@ -143,9 +144,10 @@ func TestPageDrivesFourConsolesThroughEachFault(t *testing.T) {
 
 	b.click(on("green", ".loss"))
 	b.shows("#timeline", "loss 25%")
-	b.eval(`navigator.getGamepads = () => []`)
 	b.click(on("blue", ".reset"))
 	b.shows(on("blue", ".place"), "none")
+	// A ROM that is still booting reads no keys.
+	b.until(`/(status connecting[^]*){2}status connected/.test(document.querySelector("` + on("blue", ".log") + `").textContent)`)
 	b.click(on("blue", "canvas"))
 	b.press(kb.ArrowUp + "x")
 	b.shows(on("blue", ".log"), "restored")

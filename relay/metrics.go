@@ -84,8 +84,12 @@ func (m *metrics) timeCommit(took time.Duration) { m.commits.Observe(took.Second
 
 func (r *Relay) metricsHandler() http.Handler {
 	m, all := r.metrics, prometheus.NewRegistry()
+	shed := prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "linkhold_shed_total", Help: "Tries to connect that the relay was too busy for."},
+		func() float64 { return float64(r.listener.Shed()) },
+	)
 	all.MustRegister(
-		m.joins, m.resumes, m.drops, m.removals, m.refusals, m.stalls, m.commits, prometheus.CollectorFunc(r.collectGauges),
+		m.joins, m.resumes, m.drops, m.removals, m.refusals, m.stalls, m.commits, shed, prometheus.CollectorFunc(r.collectGauges),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
 	return promhttp.HandlerFor(all, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})

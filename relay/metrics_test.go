@@ -37,7 +37,7 @@ func TestMetricsCountSeatsResumesAndDrops(t *testing.T) {
 		page := w.expectMetrics(
 			`seats{presence="present"} 2`, `seats{presence="away"} 1`, "rooms 1", "connections 2", `joins_total{kind="joined"} 3`,
 			`resumes_total{outcome="resumed"} 1`, `resumes_total{outcome="refused"} 1`, `refusals_total{reason="auth_failed"} 1`,
-			`drops_total{reason="connection_lost"} 1`, `drops_total{reason="timeout"} 1`,
+			`drops_total{reason="connection_lost"} 1`, `drops_total{reason="timeout"} 1`, "shed_total 0",
 		)
 		equal(w, strings.Contains(page, "linkhold_commit_seconds_count 0"), false)
 		wait(30 * time.Second)

@@ -139,8 +139,12 @@ func dialOver(carrier transport.Transport) func(context.Context, transport.URL) 
 	return func(ctx context.Context, url transport.URL) (func(), error) {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		conn, err := transport.Dial(ctx, transport.DialConfig{URL: url, Transport: carrier})
-		return func() { conn.Abort() }, err
+		for { // a busy relay sheds some
+			conn, err := transport.Dial(ctx, transport.DialConfig{URL: url, Transport: carrier})
+			if err == nil || ctx.Err() != nil {
+				return func() { conn.Abort() }, err
+			}
+		}
 	}
 }
 

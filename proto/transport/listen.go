@@ -49,6 +49,7 @@ type Listener struct {
 	tcp        net.Listener
 	endpoint   *quic.Transport
 	handshakes handshakes
+	throttle   *throttle
 	ready      chan *Conn
 
 	ctx     context.Context
@@ -64,6 +65,7 @@ func Listen(config ListenConfig) (*Listener, error) {
 	l := &Listener{udp: config.UDP, tcp: config.TCP, ready: make(chan *Conn)}
 	l.handshakes.limit = cmp.Or(config.MaxHandshakes, defaultMaxHandshakes)
 	l.handshakes.timeout = cmp.Or(config.HandshakeTimeout, defaultHandshakeTimeout)
+	l.throttle = newThrottle(&l.workers)
 	l.endpoint = l.newEndpoint(config.ResetKey)
 	// Early only so that a handshake can be closed half-way: 0-RTT stays off.
 	overQUIC, err := l.endpoint.ListenEarly(withALPN(config.TLS, quicALPN), quicConfig(1))
@@ -84,6 +86,8 @@ func tcpTLS(config *tls.Config) *tls.Config {
 
 type handshakeKey struct{}
 
+var errBusy = errors.New("too busy for another handshake")
+
 func (l *Listener) newEndpoint(resetKey quic.StatelessResetKey) *quic.Transport {
 	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
 	endpoint := &quic.Transport{
@@ -91,6 +95,9 @@ func (l *Listener) newEndpoint(resetKey quic.StatelessResetKey) *quic.Transport 
 		ConnectionIDLength:  connectionIDLength,
 		VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() },
 		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+			if !l.throttle.admit() {
+				return nil, errBusy
+			}
 			ctx, h := l.handshakes.begin(ctx)
 			return context.WithValue(ctx, handshakeKey{}, h), nil
 		},
@@ -132,6 +139,9 @@ func (l *Listener) SmallBuffer() (bytes int, small bool) {
 	return bytes, bytes > 0 && bytes < wantedBuffer
 }
 
+// Shed counts the tries to connect that were refused because the process was behind with its work.
+func (l *Listener) Shed() uint64 { return l.throttle.shed.Load() }
+
 func (l *Listener) acceptQUIC(from *quic.EarlyListener) error {
 	for {
 		conn, err := from.Accept(l.ctx)
@@ -164,8 +174,7 @@ func (l *Listener) acceptTCP(from net.Listener, upgrade upgrader) error {
 	for {
 		tcp, err := from.Accept()
 		if err == nil {
-			ctx, h := l.handshakes.begin(l.ctx)
-			l.workers.Go(func() { l.greetTCP(ctx, tcp, upgrade, h) })
+			l.admitTCP(tcp, upgrade)
 			continue
 		}
 		if errors.Is(err, net.ErrClosed) {
@@ -177,6 +186,15 @@ func (l *Listener) acceptTCP(from net.Listener, upgrade upgrader) error {
 			return err
 		}
 	}
+}
+
+func (l *Listener) admitTCP(tcp net.Conn, upgrade upgrader) {
+	if !l.throttle.admit() {
+		tcp.Close()
+		return
+	}
+	ctx, h := l.handshakes.begin(l.ctx)
+	l.workers.Go(func() { l.greetTCP(ctx, tcp, upgrade, h) })
 }
 
 func (l *Listener) greetTCP(ctx context.Context, tcp net.Conn, upgrade upgrader, h *handshake) {

@@ -1,0 +1,73 @@
+package transport
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// startsAtOnce is well under the 32 finished handshakes that quic-go keeps for Accept.
+	startsAtOnce = 8
+	// patience is how long a burst may wait in all. It is short of the gap between
+	// an adapter's attempts, so that nobody stands in the line twice.
+	patience = 500 * time.Millisecond
+	// patienceRegained each second is small, so that a lasting crowd forms no line.
+	patienceRegained = 50 * time.Millisecond
+)
+
+// A throttle starts handshakes only as fast as the process gets through its work.
+// Without it, a crowd on a busy relay starts so many that none finishes before
+// its adapter dials again, and the seated players' heartbeats wait behind them.
+type throttle struct {
+	// A place is held until the work that was ready when it was taken has run.
+	places  chan struct{}
+	giveWay func()
+	workers *sync.WaitGroup
+	// waiting has a token for each microsecond of patience.
+	waiting *rate.Limiter
+	shed    atomic.Uint64
+}
+
+func newThrottle(workers *sync.WaitGroup) *throttle {
+	return &throttle{
+		places: make(chan struct{}, startsAtOnce), giveWay: runtime.Gosched, workers: workers,
+		waiting: rate.NewLimiter(rate.Limit(patienceRegained.Microseconds()), int(patience.Microseconds())),
+	}
+}
+
+// admit reports whether a handshake may start. It depends on no peer, so one that stalls locks out nobody.
+func (t *throttle) admit() bool {
+	if !t.takePlace() {
+		t.shed.Add(1)
+		return false
+	}
+	t.workers.Go(func() {
+		t.giveWay()
+		<-t.places
+	})
+	return true
+}
+
+func (t *throttle) takePlace() bool {
+	select {
+	case t.places <- struct{}{}:
+		return true
+	default:
+	}
+	start, left := time.Now(), time.Duration(t.waiting.Tokens())*time.Microsecond
+	// Waiting out each crumb as it is regained would slow the refusals, which must clear the line.
+	if left < patienceRegained {
+		return false
+	}
+	defer func() { t.waiting.ReserveN(time.Now(), int(min(time.Since(start), left).Microseconds())) }()
+	select {
+	case t.places <- struct{}{}:
+		return true
+	case <-time.After(left):
+		return false
+	}
+}

@@ -85,7 +85,7 @@ func (m *metrics) timeCommit(took time.Duration) { m.commits.Observe(took.Second
 func (r *Relay) metricsHandler() http.Handler {
 	m, all := r.metrics, prometheus.NewRegistry()
 	shed := prometheus.NewCounterFunc(
-		prometheus.CounterOpts{Name: "linkhold_shed_total", Help: "Tries to connect that the relay was too busy for."},
+		prometheus.CounterOpts{Name: "linkhold_shed_total", Help: "TCP connections and opening QUIC packets that the relay was too busy for."},
 		func() float64 { return float64(r.listener.Shed()) },
 	)
 	all.MustRegister(

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
 )
 
@@ -24,6 +26,8 @@ const (
 	silentConnections = 5000
 	// silentBudget is the most resident memory that one of them may cost, in KiB.
 	silentBudget = 160
+	// silentKept is the least that stay open, with room for a busy relay to shed many.
+	silentKept = 1000
 )
 
 // A silentRig is a relay process with a match on it.
@@ -141,7 +145,7 @@ func dialOver(carrier transport.Transport) func(context.Context, transport.URL) 
 		defer cancel()
 		for { // a busy relay sheds some
 			conn, err := transport.Dial(ctx, transport.DialConfig{URL: url, Transport: carrier})
-			if err == nil || ctx.Err() != nil {
+			if !errors.Is(err, proto.Unreachable) || ctx.Err() != nil {
 				return func() { conn.Abort() }, err
 			}
 		}
@@ -166,6 +170,9 @@ func TestSilentConnectionsCostBoundedMemoryAndNoEvent(t *testing.T) {
 			peak := r.peakKiB()
 			t.Logf("resident %d MiB, at most %d MiB; %d sockets and files, %d connections; %d events each way",
 				before>>10, peak>>10, r.metric("process_open_fds"), r.metric("linkhold_connections"), events)
+			if open := r.metric("process_open_fds"); name != "quic" && open < silentKept {
+				t.Errorf("the relay has only %d sockets open, so its memory proves nothing", open)
+			}
 			if peak-before > silentConnections*silentBudget {
 				t.Errorf("each connection cost %d KiB", (peak-before)/silentConnections)
 			}

@@ -6,8 +6,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quic-go/quic-go"
@@ -49,8 +51,10 @@ type Listener struct {
 	tcp        net.Listener
 	endpoint   *quic.Transport
 	handshakes handshakes
-	throttle   *throttle
 	ready      chan *Conn
+	// giveWay returns once the process's other ready work has run.
+	giveWay func()
+	shed    atomic.Uint64
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -62,10 +66,9 @@ func Listen(config ListenConfig) (*Listener, error) {
 	if config.UDP == nil || config.TCP == nil || config.TLS == nil {
 		return nil, errors.New("listening needs a UDP socket, a TCP listener and a TLS configuration")
 	}
-	l := &Listener{udp: config.UDP, tcp: config.TCP, ready: make(chan *Conn)}
+	l := &Listener{udp: config.UDP, tcp: config.TCP, ready: make(chan *Conn), giveWay: runtime.Gosched}
 	l.handshakes.limit = cmp.Or(config.MaxHandshakes, defaultMaxHandshakes)
 	l.handshakes.timeout = cmp.Or(config.HandshakeTimeout, defaultHandshakeTimeout)
-	l.throttle = newThrottle(&l.workers)
 	l.endpoint = l.newEndpoint(config.ResetKey)
 	// Early only so that a handshake can be closed half-way: 0-RTT stays off.
 	overQUIC, err := l.endpoint.ListenEarly(withALPN(config.TLS, quicALPN), quicConfig(1))
@@ -89,13 +92,13 @@ type handshakeKey struct{}
 var errBusy = errors.New("too busy for another handshake")
 
 func (l *Listener) newEndpoint(resetKey quic.StatelessResetKey) *quic.Transport {
-	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
+	unverified, starts := rate.NewLimiter(unverifiedRate, unverifiedRate), l.newThrottle()
 	endpoint := &quic.Transport{
 		Conn:                l.udp,
 		ConnectionIDLength:  connectionIDLength,
 		VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() },
 		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-			if !l.throttle.admit() {
+			if !starts.admit() {
 				return nil, errBusy
 			}
 			ctx, h := l.handshakes.begin(ctx)
@@ -139,8 +142,8 @@ func (l *Listener) SmallBuffer() (bytes int, small bool) {
 	return bytes, bytes > 0 && bytes < wantedBuffer
 }
 
-// Shed counts the tries to connect that were refused because the process was behind with its work.
-func (l *Listener) Shed() uint64 { return l.throttle.shed.Load() }
+// Shed counts the TCP connections and opening QUIC packets that were refused because the process was behind.
+func (l *Listener) Shed() uint64 { return l.shed.Load() }
 
 func (l *Listener) acceptQUIC(from *quic.EarlyListener) error {
 	for {
@@ -171,10 +174,11 @@ func overTLS(config *tls.Config) upgrader {
 }
 
 func (l *Listener) acceptTCP(from net.Listener, upgrade upgrader) error {
+	starts := l.newThrottle()
 	for {
 		tcp, err := from.Accept()
 		if err == nil {
-			l.admitTCP(tcp, upgrade)
+			l.admitTCP(tcp, starts, upgrade)
 			continue
 		}
 		if errors.Is(err, net.ErrClosed) {
@@ -188,8 +192,8 @@ func (l *Listener) acceptTCP(from net.Listener, upgrade upgrader) error {
 	}
 }
 
-func (l *Listener) admitTCP(tcp net.Conn, upgrade upgrader) {
-	if !l.throttle.admit() {
+func (l *Listener) admitTCP(tcp net.Conn, starts *throttle, upgrade upgrader) {
+	if !starts.admit() {
 		tcp.Close()
 		return
 	}

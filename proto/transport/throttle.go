@@ -1,19 +1,16 @@
 package transport
 
 import (
-	"runtime"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 )
 
 const (
-	// startsAtOnce is well under the 32 finished handshakes that quic-go keeps for Accept.
+	// startsAtOnce is well under quic-go's queue for Accept, which refuses past 32.
 	startsAtOnce = 8
 	// patience is how long a burst may wait in all. It is short of the gap between
-	// an adapter's attempts, so that nobody stands in the line twice.
+	// an adapter's attempts, so that the line does not fill with repeats.
 	patience = 500 * time.Millisecond
 	// patienceRegained each second is small, so that a lasting crowd forms no line.
 	patienceRegained = 50 * time.Millisecond
@@ -23,18 +20,17 @@ const (
 // Without it, a crowd on a busy relay starts so many that none finishes before
 // its adapter dials again, and the seated players' heartbeats wait behind them.
 type throttle struct {
+	listener *Listener
 	// A place is held until the work that was ready when it was taken has run.
-	places  chan struct{}
-	giveWay func()
-	workers *sync.WaitGroup
+	places chan struct{}
 	// waiting has a token for each microsecond of patience.
 	waiting *rate.Limiter
-	shed    atomic.Uint64
 }
 
-func newThrottle(workers *sync.WaitGroup) *throttle {
+// newThrottle makes one for a single accepting loop, so that a flood on another socket takes none of its places.
+func (l *Listener) newThrottle() *throttle {
 	return &throttle{
-		places: make(chan struct{}, startsAtOnce), giveWay: runtime.Gosched, workers: workers,
+		listener: l, places: make(chan struct{}, startsAtOnce),
 		waiting: rate.NewLimiter(rate.Limit(patienceRegained.Microseconds()), int(patience.Microseconds())),
 	}
 }
@@ -42,11 +38,11 @@ func newThrottle(workers *sync.WaitGroup) *throttle {
 // admit reports whether a handshake may start. It depends on no peer, so one that stalls locks out nobody.
 func (t *throttle) admit() bool {
 	if !t.takePlace() {
-		t.shed.Add(1)
+		t.listener.shed.Add(1)
 		return false
 	}
-	t.workers.Go(func() {
-		t.giveWay()
+	t.listener.workers.Go(func() {
+		t.listener.giveWay()
 		<-t.places
 	})
 	return true

@@ -2,9 +2,11 @@ package transport
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/linkhold/linkhold/proto"
@@ -12,7 +14,8 @@ import (
 
 // lagBy plays a process that takes so long to get through its work.
 func (w *world) lagBy(lag time.Duration) {
-	w.listener.throttle.giveWay = func() { time.Sleep(lag) }
+	synctest.Wait()
+	w.listener.giveWay = func() { time.Sleep(lag) }
 }
 
 // dialAtOnce returns how many of n got a connection.
@@ -64,6 +67,39 @@ func TestARelayThatIsBehindShedsNewcomersUntilItHasCaughtUp(t *testing.T) {
 		w.lagBy(100 * time.Millisecond)
 		if connected := w.dialAtOnce(3 * startsAtOnce); connected != 3*startsAtOnce {
 			w.Errorf("afterwards only %d connected", connected)
+		}
+	})
+}
+
+func TestAFloodOverTCPTakesNoPlaceFromQUIC(t *testing.T) {
+	inWorld(t, WebSocket, func(w *world) {
+		w.lagBy(time.Minute)
+		for range 10 * startsAtOnce {
+			w.stall()
+		}
+		time.Sleep(time.Second)
+		w.dial.Transport = QUIC
+		if connected := w.dialAtOnce(startsAtOnce); connected != startsAtOnce || w.listener.Shed() != 9*startsAtOnce {
+			w.Errorf("%d connected, and %d were shed", connected, w.listener.Shed())
+		}
+	})
+}
+
+func TestStartsDoNotRunAheadOfTheRealScheduler(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	inWorld(t, QUIC, func(w *world) {
+		const crowd = 2000
+		var waiting atomic.Int32
+		starts, most := w.listener.newThrottle(), 0
+		for range crowd {
+			if !starts.admit() {
+				w.Fatal("one was shed, though no time has passed")
+			}
+			most = max(most, int(waiting.Add(1)))
+			go waiting.Add(-1)
+		}
+		if most > crowd/20 {
+			w.Errorf("%d had been started and not yet run", most)
 		}
 	})
 }

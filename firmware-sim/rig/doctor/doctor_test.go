@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"testing"
@@ -153,6 +154,26 @@ func TestOneBlockedProtocolIsAWarningThatSaysWhatToOpen(t *testing.T) {
 			w.config.Port, w.config.Relay, w.config.network = "", w.url, firewall{w.net.NewHost(), protocol}
 			w.diagnose(nil, `^warn +`+protocol, `^ok +token`, `^Worth doing: open `+strings.ToUpper(protocol)+` port 7420`)
 		}
+	})
+}
+
+// A busyUntil loses every TCP connection at once, until its time.
+type busyUntil struct {
+	transport.Network
+	time time.Time
+}
+
+func (b busyUntil) DialTCP(ctx context.Context, addr string) (net.Conn, error) {
+	if time.Now().Before(b.time) {
+		return nil, io.EOF
+	}
+	return b.Network.DialTCP(ctx, addr)
+}
+
+func TestABusyRelayIsNotTakenForAFirewall(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.config.Port, w.config.Relay, w.config.network = "", w.url, busyUntil{w.net.NewHost(), time.Now().Add(3 * time.Second)}
+		w.diagnose(nil, `^ok +udp`, `^ok +tcp`)
 	})
 }
 

@@ -16,8 +16,11 @@ import (
 	"github.com/linkhold/linkhold/proto/transport"
 )
 
-// dialPatience is under QUIC's own limit on a handshake, so that silence always reads the same.
-const dialPatience = 4 * time.Second
+const (
+	// dialPatience is under QUIC's own limit on a handshake, so that silence always reads the same.
+	dialPatience = 4 * time.Second
+	redialPause  = 250 * time.Millisecond
+)
 
 // checkNodes goes on past a node that fails, since the others may carry the players.
 func (e *exam) checkNodes() bool {
@@ -67,7 +70,24 @@ type route struct {
 	err     error
 }
 
+// dial tries again after a quick failure, so that a busy relay's refusal is not taken for a firewall.
 func (e *exam) dial(node transport.URL, over transport.Transport) route {
+	ctx, cancel := context.WithTimeout(e.ctx, dialPatience)
+	defer cancel()
+	for {
+		r := e.dialOnce(node, over)
+		if r.open() {
+			return r
+		}
+		select {
+		case <-time.After(redialPause):
+		case <-ctx.Done():
+			return r
+		}
+	}
+}
+
+func (e *exam) dialOnce(node transport.URL, over transport.Transport) route {
 	ctx, cancel := context.WithTimeout(e.ctx, dialPatience)
 	defer cancel()
 	r, start := route{carrier: "QUIC"}, time.Now()

@@ -2,9 +2,12 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
+	"io"
 	"math"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -100,6 +103,30 @@ func TestEveryEventIsAccountedForUnderChurn(t *testing.T) {
 	if owed := int64(5 * 20 * (4*3 + 4*3 + 3*2)); r.StatesOwed != owed || r.StatesDelivered > owed || r.StatesDelivered < owed*3/4 {
 		t.Errorf("%d of %d states were delivered, and %d were owed", r.StatesDelivered, r.StatesOwed, owed)
 	}
+}
+
+func TestMatchmakingIsTimedOnARelayThatRefusesAtFirst(t *testing.T) {
+	withRun(t, roomsOfEight(transport.WebSocket), func(t *testing.T, r *run) {
+		host := &refusing{Network: r.newHost(), times: 3}
+		r.newHost = func() transport.Network { return host }
+		if times, err := r.timeMatchmaking(t.Context()); err != nil || times == nil || host.times > 0 {
+			t.Errorf("got %v and %v, with %d refusals to come", times, err, host.times)
+		}
+	})
+}
+
+// A refusing network loses its first TCP connections.
+type refusing struct {
+	transport.Network
+	times int
+}
+
+func (r *refusing) DialTCP(ctx context.Context, addr string) (net.Conn, error) {
+	if r.times > 0 {
+		r.times--
+		return nil, io.EOF
+	}
+	return r.Network.DialTCP(ctx, addr)
 }
 
 func TestALostEventIsCountedAndFailsTheRun(t *testing.T) {

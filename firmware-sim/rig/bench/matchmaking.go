@@ -16,6 +16,7 @@ import (
 const (
 	matchRounds = 100
 	matchTime   = 2 * time.Second // ends the rounds early on a distant relay
+	redialPause = 250 * time.Millisecond
 )
 
 // A matcher asks for a match and leaves it, over and over. It speaks the relay
@@ -33,7 +34,7 @@ type matcher struct {
 func (r *run) timeMatchmaking(ctx context.Context) (*Latency, error) {
 	ctx, cancel := withPatience(ctx)
 	defer cancel()
-	conn, err := transport.Dial(ctx, transport.DialConfig{URL: r.url, Transport: r.Transport, Network: r.newHost()})
+	conn, err := r.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +46,22 @@ func (r *run) timeMatchmaking(ctx context.Context) (*Latency, error) {
 		return nil, fmt.Errorf("timing matchmaking: %w", err)
 	}
 	return m.times.summary(), nil
+}
+
+// dial keeps trying, as an adapter would, since a busy relay sheds newcomers.
+func (r *run) dial(ctx context.Context) (*transport.Conn, error) {
+	config := transport.DialConfig{URL: r.url, Transport: r.Transport, Network: r.newHost()}
+	for {
+		conn, err := transport.Dial(ctx, config)
+		if !errors.Is(err, proto.Unreachable) {
+			return conn, err
+		}
+		select {
+		case <-time.After(redialPause):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
 
 func randomHex(bytes int) string {

@@ -2,12 +2,15 @@ package doctor
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/quic-go/quic-go"
 
 	firmware "github.com/linkhold/linkhold/firmware-sim"
 	"github.com/linkhold/linkhold/link"
@@ -174,6 +177,23 @@ func TestABusyRelayIsNotTakenForAFirewall(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.config.Port, w.config.Relay, w.config.network = "", w.url, busyUntil{w.net.NewHost(), time.Now().Add(3 * time.Second)}
 		w.diagnose(nil, `^ok +udp`, `^ok +tcp`)
+	})
+}
+
+func TestARelayThatStaysBusyIsCalledBusy(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.url.Addr = "10.0.0.3:7420"
+		udp, tcp, err := w.net.Bind(w.url.Addr)
+		w.must(err)
+		w.must(tcp.Close())
+		defer udp.Close()
+		shedding := &quic.Transport{Conn: udp, ConnContext: func(context.Context, *quic.ClientInfo) (context.Context, error) { return nil, io.EOF }}
+		defer shedding.Close()
+		_, err = shedding.Listen(new(tls.Config), nil)
+		w.must(err)
+
+		w.config.Port, w.config.Relay = "", w.url
+		w.diagnose(ErrFailed, `^FAIL +udp .*too busy`, `^What to do: try again`)
 	})
 }
 

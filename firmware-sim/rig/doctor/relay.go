@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quic-go/quic-go"
+
 	firmware "github.com/linkhold/linkhold/firmware-sim"
 	"github.com/linkhold/linkhold/proto"
 	"github.com/linkhold/linkhold/proto/transport"
@@ -20,6 +22,8 @@ const (
 	// dialPatience is under QUIC's own limit on a handshake, so that silence always reads the same.
 	dialPatience = 4 * time.Second
 	redialPause  = 250 * time.Millisecond
+
+	busyAdvice = "try again in a minute; if it lasts, the relay is flooded or needs more CPU"
 )
 
 // checkNodes goes on past a node that fails, since the others may carry the players.
@@ -106,8 +110,16 @@ func (r route) untrusted() bool { return errors.Is(r.err, proto.BadCertificate) 
 // open reports whether packets get there and back, as they must for a certificate to be seen.
 func (r route) open() bool { return r.err == nil || r.untrusted() }
 
+// shed reports whether the relay itself refused, which only QUIC can tell from a closed port.
+func (r route) shed() bool {
+	refusal, ok := errors.AsType[*quic.TransportError](r.err)
+	return ok && refusal.Remote && refusal.ErrorCode == quic.ConnectionRefused
+}
+
 func (r route) String() string {
 	switch {
+	case r.shed():
+		return r.carrier + " reaches the relay, which is too busy for new connections"
 	case r.open():
 		return fmt.Sprintf("%s answers in %s", r.carrier, millis(r.took))
 	case r.took >= dialPatience:
@@ -131,6 +143,9 @@ func rootCause(err error) error {
 func (e *exam) checkRoutes(udp, tcp route, port string) bool {
 	if !udp.open() && !tcp.open() {
 		advice := fmt.Sprintf("check the URL's address and that the relay is running, and open port %s for both UDP and TCP in its firewall", port)
+		if udp.shed() {
+			advice = busyAdvice
+		}
 		e.fail("udp", udp.String(), advice)
 		return e.fail("tcp", tcp.String(), advice)
 	}
@@ -144,8 +159,11 @@ func (e *exam) checkRoute(protocol string, r route, port, harm string) {
 		e.pass(protocol, "%v", r)
 		return
 	}
-	e.warn(protocol, fmt.Sprintf("%v, so %s", r, harm),
-		fmt.Sprintf("open %s port %s, in the relay's firewall and out of this network", strings.ToUpper(protocol), port))
+	advice := fmt.Sprintf("open %s port %s, in the relay's firewall and out of this network", strings.ToUpper(protocol), port)
+	if r.shed() {
+		advice = busyAdvice
+	}
+	e.warn(protocol, fmt.Sprintf("%v, so %s", r, harm), advice)
 }
 
 func (e *exam) checkTLS(node transport.URL, routes ...route) bool {

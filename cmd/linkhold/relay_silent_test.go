@@ -26,7 +26,7 @@ const (
 	silentConnections = 5000
 	// silentBudget is the most resident memory that one of them may cost, in KiB.
 	silentBudget = 160
-	// silentKept is the least that stay open, with room for a busy relay to shed many.
+	// silentKept is the least that stay half-way through a handshake, with room for a busy relay to shed many.
 	silentKept = 1000
 )
 
@@ -153,12 +153,18 @@ func dialOver(carrier transport.Transport) func(context.Context, transport.URL) 
 }
 
 func TestSilentConnectionsCostBoundedMemoryAndNoEvent(t *testing.T) {
-	for name, dial := range map[string]func(context.Context, transport.URL) (func(), error){
-		"tcp": dialBare, "wss": dialOver(transport.WebSocket), "quic": dialOver(transport.QUIC),
+	for name, c := range map[string]struct {
+		dial  func(context.Context, transport.URL) (func(), error)
+		gauge string // grows with the connections that the relay keeps
+		least int
+	}{
+		"tcp":  {dialBare, "process_open_fds", silentKept},
+		"wss":  {dialOver(transport.WebSocket), "process_open_fds", silentConnections},
+		"quic": {dialOver(transport.QUIC), "go_goroutines", silentKept},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newSilentRig(t)
-			before, open, events := r.peakKiB(), r.openSilent(dial), 0
+			before, open, events := r.peakKiB(), r.openSilent(c.dial), 0
 			for afterwards := 0; afterwards < 30; events++ {
 				r.exchange(events)
 				select {
@@ -170,8 +176,8 @@ func TestSilentConnectionsCostBoundedMemoryAndNoEvent(t *testing.T) {
 			peak := r.peakKiB()
 			t.Logf("resident %d MiB, at most %d MiB; %d sockets and files, %d connections; %d events each way",
 				before>>10, peak>>10, r.metric("process_open_fds"), r.metric("linkhold_connections"), events)
-			if open := r.metric("process_open_fds"); name != "quic" && open < silentKept {
-				t.Errorf("the relay has only %d sockets open, so its memory proves nothing", open)
+			if kept := r.metric(c.gauge); kept < c.least {
+				t.Errorf("%s is only %d, so the relay's memory proves nothing", c.gauge, kept)
 			}
 			if peak-before > silentConnections*silentBudget {
 				t.Errorf("each connection cost %d KiB", (peak-before)/silentConnections)

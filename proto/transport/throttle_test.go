@@ -96,7 +96,10 @@ func TestStartsDoNotRunAheadOfTheRealScheduler(t *testing.T) {
 				w.Fatal("one was shed, though no time has passed")
 			}
 			most = max(most, int(waiting.Add(1)))
-			go waiting.Add(-1)
+			go func() {
+				runtime.Gosched() // to the back of the line, as work that was preempted goes
+				waiting.Add(-1)
+			}()
 		}
 		if most > crowd/20 {
 			w.Errorf("%d had been started and not yet run", most)

@@ -53,13 +53,8 @@ func (r *run) dial(ctx context.Context) (*transport.Conn, error) {
 	config := transport.DialConfig{URL: r.url, Transport: r.Transport, Network: r.newHost()}
 	for {
 		conn, err := transport.Dial(ctx, config)
-		if !errors.Is(err, proto.Unreachable) {
+		if !errors.Is(err, proto.Unreachable) || !sleep(ctx, redialPause) {
 			return conn, err
-		}
-		select {
-		case <-time.After(redialPause):
-		case <-ctx.Done():
-			return nil, err
 		}
 	}
 }

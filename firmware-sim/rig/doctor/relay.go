@@ -22,8 +22,6 @@ const (
 	// dialPatience is under QUIC's own limit on a handshake, so that silence always reads the same.
 	dialPatience = 4 * time.Second
 	redialPause  = 250 * time.Millisecond
-
-	busyAdvice = "try again in a minute; if it lasts, the relay is flooded or needs more CPU"
 )
 
 // checkNodes goes on past a node that fails, since the others may carry the players.
@@ -78,14 +76,13 @@ type route struct {
 func (e *exam) dial(node transport.URL, over transport.Transport) route {
 	ctx, cancel := context.WithTimeout(e.ctx, dialPatience)
 	defer cancel()
+	s := script{ctx: ctx}
 	for {
 		r := e.dialOnce(node, over)
 		if r.open() {
 			return r
 		}
-		select {
-		case <-time.After(redialPause):
-		case <-ctx.Done():
+		if s.pause(redialPause); s.err != nil {
 			return r
 		}
 	}
@@ -116,6 +113,14 @@ func (r route) shed() bool {
 	return ok && refusal.Remote && refusal.ErrorCode == quic.ConnectionRefused
 }
 
+// advice is ifBlocked, unless the relay's own refusal has shown that the way is open.
+func (r route) advice(ifBlocked string) string {
+	if r.shed() {
+		return "try again in a minute; if it lasts, the relay is flooded or needs more CPU"
+	}
+	return ifBlocked
+}
+
 func (r route) String() string {
 	switch {
 	case r.shed():
@@ -142,10 +147,7 @@ func rootCause(err error) error {
 
 func (e *exam) checkRoutes(udp, tcp route, port string) bool {
 	if !udp.open() && !tcp.open() {
-		advice := fmt.Sprintf("check the URL's address and that the relay is running, and open port %s for both UDP and TCP in its firewall", port)
-		if udp.shed() {
-			advice = busyAdvice
-		}
+		advice := udp.advice(fmt.Sprintf("check the URL's address and that the relay is running, and open port %s for both UDP and TCP in its firewall", port))
 		e.fail("udp", udp.String(), advice)
 		return e.fail("tcp", tcp.String(), advice)
 	}
@@ -159,11 +161,8 @@ func (e *exam) checkRoute(protocol string, r route, port, harm string) {
 		e.pass(protocol, "%v", r)
 		return
 	}
-	advice := fmt.Sprintf("open %s port %s, in the relay's firewall and out of this network", strings.ToUpper(protocol), port)
-	if r.shed() {
-		advice = busyAdvice
-	}
-	e.warn(protocol, fmt.Sprintf("%v, so %s", r, harm), advice)
+	e.warn(protocol, fmt.Sprintf("%v, so %s", r, harm),
+		r.advice(fmt.Sprintf("open %s port %s, in the relay's firewall and out of this network", strings.ToUpper(protocol), port)))
 }
 
 func (e *exam) checkTLS(node transport.URL, routes ...route) bool {
